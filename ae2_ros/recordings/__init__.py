@@ -1,0 +1,23 @@
+"""Videos, bags, LeRobot data sets and task folders, read as stamped RGB frames."""
+
+from ae2_ros.recordings.boxes import Boxes, read_boxes, write_boxes
+from ae2_ros.recordings.discovery import find_recordings, open_recording
+from ae2_ros.recordings.labels import Labels
+from ae2_ros.recordings.loading import load_task
+from ae2_ros.recordings.recording import Frame, Recording
+from ae2_ros.recordings.task import Clip, Task, TaskOptions
+
+__all__ = [
+    "Boxes",
+    "Clip",
+    "Frame",
+    "Labels",
+    "Recording",
+    "Task",
+    "TaskOptions",
+    "find_recordings",
+    "load_task",
+    "open_recording",
+    "read_boxes",
+    "write_boxes",
+]
