@@ -1,0 +1,67 @@
+"""A hidden Markov model over progress: how a belief moves, and how frames weigh on it."""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ae2_ros.tracking.timeline import Timeline
+
+SETBACKS_PER_SECOND = 0.02  # back to anywhere earlier
+LEAPS_PER_SECOND = 1e-4  # ahead to anywhere later
+RESTARTS_PER_SECOND = 0.3  # from the end to the start
+LATE_START = 0.1  # the chance that the first frame is not at the task's start
+TICK = 1 / 240  # seconds; transitions are cached by whole ticks
+MAX_SECONDS = 600.0
+
+
+class Dynamics:
+    """A robot mostly moves on at its usual pace, is sometimes set back, and starts again."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        bins = len(timeline.bin_progress)
+        weight = timeline.bin_seconds / timeline.duration
+        rates = np.diag(1 / timeline.bin_seconds[:-1], k=1)  # (from, to), per second
+        rates += np.tril(np.tile(SETBACKS_PER_SECOND * weight, (bins, 1)), -1)
+        rates += np.triu(np.tile(LEAPS_PER_SECOND * weight, (bins, 1)), 1)
+        rates[-1, 0] += RESTARTS_PER_SECOND
+        rates -= np.diag(rates.sum(1))
+        pieces = int(np.ceil(-2 * TICK * rates.min()))  # few enough moves that none is negative
+        tick = np.linalg.matrix_power(np.eye(bins) + rates * TICK / pieces, pieces)
+        self._power = lru_cache(maxsize=128)(lambda ticks: np.linalg.matrix_power(tick, ticks))
+
+        early = np.exp(-np.arange(bins) / 2)
+        self.start = (1 - LATE_START) * early / early.sum() + LATE_START * weight
+
+    def transition(self, seconds: float) -> NDArray[np.float64]:
+        """The chance of moving from each bin to each other in `seconds` of work: (from, to)."""
+        return self._power(round(min(seconds, MAX_SECONDS) / TICK))
+
+
+def weigh(belief: NDArray[np.float64], evidence: NDArray) -> NDArray[np.float64]:
+    """Bayes' rule, for log-likelihoods `evidence` of shape (bins,)."""
+    weighed = belief * np.exp(np.maximum(evidence - evidence.max(), -50.0)) + 1e-200
+    return weighed / weighed.sum()
+
+
+def posteriors(dynamics: Dynamics, work: NDArray, evidence: NDArray) -> NDArray[np.float64]:
+    """The belief at each frame given all frames, later ones too: (frames, bins).
+
+    `work` is the seconds of work before each frame, and `evidence` is (frames, bins).
+    """
+    beliefs = np.empty(evidence.shape)
+    belief = dynamics.start
+    for frame in range(len(work)):
+        belief = beliefs[frame] = weigh(belief @ dynamics.transition(work[frame]), evidence[frame])
+    later = np.ones(evidence.shape[1])
+    for frame in range(len(work) - 1, 0, -1):
+        later = dynamics.transition(work[frame]) @ weigh(later, evidence[frame])
+        beliefs[frame - 1] *= later / later.max() + 1e-100
+    return beliefs / beliefs.sum(1, keepdims=True)
+
+
+def locate(belief: NDArray[np.float64], timeline: Timeline, step: int) -> float:
+    """The median progress of a belief within phase `step`."""
+    bins = np.flatnonzero(timeline.bin_steps == step)
+    mass = np.concatenate([[0], np.cumsum(belief[bins])])
+    return float(np.interp(mass[-1] / 2, mass, timeline.bin_edges[bins[0] : bins[-1] + 2]))

@@ -1,0 +1,38 @@
+"""When a task counts as done."""
+
+import numpy as np
+
+from ae2_ros.tracking.timeline import Timeline
+
+FINISH = 0.95  # progress at which the end is reached
+STRETCHES = 3  # the run-in is cut into this many parts, and each must be seen
+SEEN_SHARE = 0.1  # of the time that a part usually takes
+
+
+class FinishLine:
+    """The end counts only after the run-in to it: looking like the end is not enough."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        last_phase = float(timeline.edges[-2])
+        self._finish = max(FINISH, (last_phase + 1) / 2)
+        # The run-in is the last 40% of the task, and at least a part of the last two phases.
+        start = max(min(0.6, last_phase - 0.2), 0.0) if last_phase else 0.6
+        self._edges = np.linspace(start, self._finish, STRETCHES + 1)
+        left = np.array([timeline.seconds_left(edge) for edge in self._edges])
+        self._needed = SEEN_SHARE * -np.diff(left)
+        self._undone = max(last_phase, self._finish - 0.15)
+        self._seen = np.zeros(STRETCHES)
+        self._done = False
+
+    def update(self, progress: float, work: float) -> bool:
+        """Note `work` seconds spent at `progress`, and say whether the task is done."""
+        stretch = int(np.searchsorted(self._edges, progress, side="right")) - 1
+        if stretch < 0:
+            self._seen[:] = 0
+        elif stretch < STRETCHES:
+            self._seen[stretch] += work
+        if progress >= self._finish and (self._seen >= self._needed).all():
+            self._done = True
+        elif progress < self._undone:
+            self._done = False
+        return self._done

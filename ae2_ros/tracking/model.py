@@ -1,0 +1,72 @@
+"""A trained model, in memory. `model_folder` reads and writes it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ae2_ros.errors import Ae2Error
+from ae2_ros.tracking.references import Reference, ReferenceIndex
+from ae2_ros.tracking.timeline import Timeline
+
+
+@dataclass(frozen=True)
+class EncoderSpec:
+    """How to feed the ONNX graph, and the names of its inputs and outputs."""
+
+    image_size: int
+    context_seconds: tuple[float, ...]
+    feature_size: int
+    inputs: tuple[str, ...] = ("image", "past", "context")
+    outputs: tuple[str, ...] = ("embedding", "features", "descriptor")
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Scales for the filter, measured on the training clips."""
+
+    sharpness: float  # nats of evidence a second, for each unit of cosine similarity
+    novelty_limit: float  # frames further than this from every familiar one are not the task
+    usual_motion: float  # how far the descriptor moves while the robot is at work
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Everything that tracking needs."""
+
+    onnx: bytes
+    spec: EncoderSpec
+    timeline: Timeline
+    references: tuple[Reference, ...]
+    familiar: NDArray[np.float32]  # (n, descriptor): unit descriptors of training frames
+    calibration: Calibration
+    training: Mapping[str, Any] = field(default_factory=dict)  # configuration and self-check
+
+    @staticmethod
+    def load(path: Path | str) -> "Model":
+        """Open a model folder, or the sample model for the word `sample`."""
+        from ae2_ros.tracking.model_folder import read_model
+
+        return read_model(path)
+
+    @cached_property
+    def index(self) -> ReferenceIndex:
+        """The references, arranged by progress."""
+        return ReferenceIndex(self.references, self.timeline)
+
+    @property
+    def demonstrations(self) -> list[Reference]:
+        """The references that are shown to the user."""
+        return [reference for reference in self.references if reference.is_demonstration]
+
+    def thumbnail(self, demonstration: str, time: float) -> NDArray[np.uint8]:
+        """The RGB frame of a demonstration that is nearest to `time` seconds."""
+        for reference in self.demonstrations:
+            if reference.name == demonstration:
+                return reference.thumbnail(time)
+        names = ", ".join(reference.name for reference in self.demonstrations)
+        raise Ae2Error(f"No demonstration '{demonstration}' in this model. It has: {names}.")

@@ -1,0 +1,71 @@
+"""The forward filter: embeddings in, estimates out, from past frames only."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ae2_ros.tracking.belief import Dynamics, locate, weigh
+from ae2_ros.tracking.estimate import Estimate, State
+from ae2_ros.tracking.evidence import EvidenceStream
+from ae2_ros.tracking.finish import FinishLine
+from ae2_ros.tracking.model import Model
+
+SWITCH_MARGIN = 0.15  # how much likelier another phase must be to take over
+LIKENESS_SECONDS = 3.0  # the demonstration that is shown is the best over about this long
+
+
+class ProgressFilter:
+    """A belief over progress, driven by the frames' stamps."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._dynamics = Dynamics(model.timeline)
+        self.reset()
+
+    def reset(self) -> None:
+        """Start a new attempt."""
+        self.belief = self._dynamics.start
+        self._evidence = EvidenceStream(self._model)
+        self._finish = FinishLine(self._model.timeline)
+        self._likeness = np.zeros(len(self._model.demonstrations))
+        self._step: int | None = None
+
+    def update(self, embedding: NDArray, descriptor: NDArray, stamp: float) -> Estimate:
+        """Take in one frame. Both vectors are finite and of unit length, and stamps rise."""
+        timeline, index = self._model.timeline, self._model.index
+        evidence = self._evidence.push(embedding, descriptor, stamp)
+        moved = self.belief @ self._dynamics.transition(evidence.work)
+        self.belief = weigh(moved, evidence.log_likelihood)
+        probabilities = np.bincount(timeline.bin_steps, self.belief).clip(max=1.0)
+        if evidence.lost:
+            return Estimate(
+                State.LOST,
+                phase_names=timeline.phases,
+                phase_probabilities=(0.0,) * len(timeline.phases),
+            )
+
+        step = int(probabilities.argmax())
+        if self._step is not None and probabilities[step] < (
+            probabilities[self._step] * (1 + 2 * SWITCH_MARGIN)
+        ):
+            step = self._step
+        self._step = step
+        progress = locate(self.belief, timeline, step)
+        done = self._finish.update(progress, evidence.work)
+
+        self._likeness *= np.exp(-evidence.work / LIKENESS_SECONDS)
+        place = int(timeline.bin_of(np.array(progress)))
+        self._likeness += index.likeness(embedding, place) * max(evidence.work, 1e-6)
+        demonstration, time = index.moment(int(self._likeness.argmax()), progress)
+        return Estimate(
+            state=State.DONE if done else State.TRACKING,
+            phase=timeline.phases[step],
+            progress=progress,
+            confidence=float(probabilities[step]),
+            step=step,
+            phase_names=timeline.phases,
+            phase_probabilities=tuple(probabilities.tolist()),
+            phase_progress=min(float(progress - timeline.edges[step]) / timeline.shares[step], 1),
+            seconds_left=0.0 if done else timeline.seconds_left(progress),
+            demonstration=demonstration,
+            demonstration_time=time,
+        )

@@ -1,0 +1,32 @@
+"""Progress through a finished recording, with hindsight."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ae2_ros.tracking.belief import Dynamics, locate, posteriors
+from ae2_ros.tracking.encoder import Embedded
+from ae2_ros.tracking.evidence import EvidenceStream
+from ae2_ros.tracking.model import Model
+
+
+@dataclass(frozen=True, eq=False)
+class Smoothed:
+    """One value a frame. Lost frames take their progress from the frames around them."""
+
+    progress: NDArray[np.float64]
+    step: NDArray[np.int64]
+    lost: NDArray[np.bool_]
+
+
+def smooth(model: Model, embedded: Embedded) -> Smoothed:
+    """The live filter's own model, given later frames as well. Real setbacks still fall."""
+    stream = EvidenceStream(model)
+    frames = zip(embedded.embeddings, embedded.descriptors, embedded.stamps, strict=True)
+    evidence, work, lost = map(np.array, zip(*(stream.push(*f) for f in frames), strict=True))
+    timeline = model.timeline
+    beliefs = posteriors(Dynamics(timeline), work, evidence)
+    steps = (beliefs @ np.eye(len(timeline.phases))[timeline.bin_steps]).argmax(1)
+    progress = [locate(b, timeline, step) for b, step in zip(beliefs, steps, strict=True)]
+    return Smoothed(np.array(progress), steps, lost)
