@@ -2,12 +2,14 @@
 
 from ae2_ros.recordings.boxes import Boxes, read_boxes, write_boxes
 from ae2_ros.recordings.discovery import find_recordings, open_recording
+from ae2_ros.recordings.image_messages import BadFrame, decode_image
 from ae2_ros.recordings.labels import Labels
 from ae2_ros.recordings.loading import load_task
 from ae2_ros.recordings.recording import Frame, Recording
 from ae2_ros.recordings.task import Clip, Task, TaskOptions
 
 __all__ = [
+    "BadFrame",
     "Boxes",
     "Clip",
     "Frame",
@@ -15,6 +17,7 @@ __all__ = [
     "Recording",
     "Task",
     "TaskOptions",
+    "decode_image",
     "find_recordings",
     "load_task",
     "open_recording",
