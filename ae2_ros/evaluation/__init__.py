@@ -1,0 +1,1 @@
+"""The paper's metrics, live-tracking metrics and the report. No torch, no rclpy."""
