@@ -1,0 +1,1 @@
+"""Encoders, objectives, training and export: the only part that needs torch."""

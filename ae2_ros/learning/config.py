@@ -1,0 +1,161 @@
+"""Every training setting, and the named presets. It imports no torch, so `--help` is quick."""
+
+import contextlib
+import io
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import TypeVar
+
+import tyro
+
+from ae2_ros.errors import Ae2Error
+
+Choice = TypeVar("Choice")
+
+
+@dataclass(frozen=True)
+class TrainConfig:
+    """The defaults are the `default` preset: a small head on a frozen trunk, for a CPU."""
+
+    # Frames
+    image_size: int = 128  # pixels a side; a multiple of 32
+    frame_rate: float = 10.0  # at most this many frames a second are trained on
+    context_seconds: tuple[float, ...] = (0.5,)  # how long before a frame its context frames are
+
+    # Encoder
+    backbone: str = "resnet18.a1_in1k"  # one of timm's ResNets
+    pretrained: bool = True
+    fine_tune: bool = False  # otherwise the trunk is frozen and its features are cached
+    head: str = "attention"  # a name in heads.HEADS
+    width: int = 64  # channels of the head
+    embedding_size: int = 128
+    objects: bool = False  # the paper's head: add tokens for hands and objects; needs boxes
+    object_slots: int = 2
+    transformer_width: int = 256
+    transformer_layers: int = 1
+
+    # Objective
+    objective: str = "ae2"  # a name in objectives.OBJECTIVES
+    hinge_weight: float = 1.0  # lambda of Eq. 5
+    hinge_frames: int = 16  # "# Pos. Frames" of Table 5
+    cyclic: bool = False  # the hinge takes half of its frames: the action undoes itself
+    diagonal_weight: float = 1.0  # of an even-pace target that fades out
+
+    # Optimisation
+    seed: int = 0
+    steps: int = 200
+    clips_per_step: int = 8  # on each rank
+    frames_per_clip: int = 32
+    learning_rate: float = 1e-3
+    weight_decay: float = 1e-5
+    augmented_copies: int = 0  # cached for each clip; fine-tuning augments every draw instead
+    validations: int = 0  # how often to score the val clips, keeping the best weights
+    checkpoint_seconds: float = 30.0
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value, least = getattr(self, field.name), _LEAST.get(field.name, 0)
+            for number in value if isinstance(value, tuple) else [value]:
+                if isinstance(number, int | float) and not least <= number < math.inf:
+                    raise Ae2Error(f"{field.name} must be {least:g} or more, not {number}.")
+        if self.image_size % 32:
+            raise Ae2Error(f"image_size must be a multiple of 32, not {self.image_size}.")
+        if not self.context_seconds:
+            raise Ae2Error("context_seconds needs a value; 0 makes a frame its own context.")
+
+
+_LEAST = {
+    "image_size": 32,
+    "frame_rate": 0.01,
+    "width": 4,
+    "embedding_size": 2,
+    "transformer_width": 4,
+    "transformer_layers": 1,
+    "hinge_frames": 4,
+    "steps": 1,
+    "clips_per_step": 2,
+    "frames_per_clip": 4,
+}
+
+_PAPER = TrainConfig(
+    image_size=224,
+    frame_rate=30.0,
+    context_seconds=(0.5,),  # 15 frames at 30 a second
+    backbone="resnet50.a1_in1k",
+    fine_tune=True,
+    head="paper",
+    width=256,
+    embedding_size=128,
+    objects=True,
+    transformer_width=256,
+    transformer_layers=1,
+    objective="ae2",
+    hinge_weight=1.0,
+    hinge_frames=32,
+    diagonal_weight=0.0,
+    steps=3000,
+    clips_per_step=8,  # 4 pairs
+    frames_per_clip=32,
+    learning_rate=5e-5,
+    weight_decay=1e-5,
+    augmented_copies=0,
+    validations=30,
+    checkpoint_seconds=120.0,
+)
+
+# Table 5. The steps are 300 epochs of 4 pairs a step over Table 3's training clips.
+PRESETS = {
+    "default": TrainConfig(),
+    "paper": _PAPER,
+    "break_eggs": replace(_PAPER, steps=300 * 118 // 4),
+    "pour_milk": replace(
+        _PAPER,
+        steps=300 * 77 // 4,
+        learning_rate=1e-4,
+        hinge_frames=8,
+        hinge_weight=2.0,
+        cyclic=True,
+    ),
+    "pour_liquid": replace(
+        _PAPER,
+        steps=300 * 137 // 4,
+        transformer_width=128,
+        transformer_layers=3,
+        hinge_frames=16,
+        hinge_weight=2.0,
+        cyclic=True,
+    ),
+    "tennis_forehand": replace(
+        _PAPER,
+        steps=300 * 173 // 4,
+        transformer_width=128,
+        object_slots=1,
+        frames_per_clip=20,
+        hinge_frames=10,
+        hinge_weight=4.0,
+    ),
+}
+
+
+def choose(kind: str, name: str, choices: Mapping[str, Choice]) -> Choice:
+    """Look `name` up, or list the names that there are."""
+    if name not in choices:
+        raise Ae2Error(f"There is no {kind} '{name}'; the choices are: {', '.join(choices)}.")
+    return choices[name]
+
+
+def with_settings(config: TrainConfig, settings: Sequence[str]) -> TrainConfig:
+    """Apply words such as `steps=400` and `context_seconds=0.5,1`."""
+    for setting in settings:
+        name, _, text = setting.partition("=")
+        kind = choose("setting", name, {field.name: field.type for field in fields(config)})
+        words = [text.capitalize()] if kind is bool else text.split(",")
+        try:
+            with contextlib.redirect_stderr(io.StringIO()):
+                value = tyro.cli(kind, args=words)  # type: ignore[call-overload]
+        except SystemExit:
+            example = getattr(config, name)
+            raise Ae2Error(f"'{setting}' needs a value like its present one, {example}.") from None
+        config = replace(config, **{name: value})
+    return config

@@ -1,0 +1,57 @@
+"""A ResNet up to stride 16, which takes frames as the camera gives them."""
+
+from typing import NamedTuple
+
+import timm
+import torch
+from timm.models.resnet import ResNet
+from torch import Tensor, nn
+
+from ae2_ros.errors import Ae2Error
+
+STRIDE = 16
+STEM_STRIDE = 4
+
+
+class FeatureMaps(NamedTuple):
+    deep: Tensor  # (frames, channels, size / 16, size / 16)
+    stem: Tensor | None  # (frames, stem_channels, size / 4, size / 4), for heads that use boxes
+
+
+class Trunk(nn.Module):
+    """Batch norm keeps its ImageNet statistics, also in fine-tuning.
+
+    A batch holds a few clips of near-identical frames, whose statistics are not the data's.
+    """
+
+    mean: Tensor
+    scale: Tensor
+
+    def __init__(self, name: str, pretrained: bool = True) -> None:
+        super().__init__()
+        try:
+            net = timm.create_model(name, pretrained=pretrained)
+        except Exception as error:  # timm and the hub's HTTP client share no base class
+            cause = str(error).partition("\n")[0]
+            raise Ae2Error(f"The backbone '{name}' could not be loaded: {cause}") from error
+        if not isinstance(net, ResNet):
+            raise Ae2Error(f"The backbone '{name}' is not one of timm's ResNets.")
+        self.entry = nn.Sequential(net.conv1, net.bn1, net.act1, net.maxpool)
+        self.stages = nn.Sequential(net.layer1, net.layer2, net.layer3)
+        self.stem_channels: int = net.feature_info[0]["num_chs"]
+        self.channels: int = net.feature_info[3]["num_chs"]
+        colours: dict = net.pretrained_cfg  # type: ignore[assignment]
+        self.register_buffer("mean", 255 * torch.tensor(colours["mean"]).view(3, 1, 1))
+        self.register_buffer("scale", 1 / (255 * torch.tensor(colours["std"]).view(3, 1, 1)))
+        self.to(memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
+
+    def train(self, mode: bool = True) -> "Trunk":
+        return super().train(False)
+
+    def stem(self, images: Tensor) -> Tensor:
+        """The first convolution and pooling of (frames, size, size, 3) images from 0 to 255."""
+        return self.entry((images.float().permute(0, 3, 1, 2) - self.mean) * self.scale)
+
+    def forward(self, images: Tensor) -> FeatureMaps:
+        stem = self.stem(images)
+        return FeatureMaps(self.stages(stem), stem)
