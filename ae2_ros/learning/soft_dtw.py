@@ -1,0 +1,90 @@
+"""The smooth DTW recurrence (Eq. 2 of the paper) and its derivative.
+
+The cells of an anti-diagonal do not depend on each other, so one step fills a whole one for all
+pairs. The steps are so small that their cost is the cost of a call, which is several times lower
+in NumPy than in torch on any device. So they run on the host, and a GPU only sends the costs.
+"""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.lib.stride_tricks import as_strided
+from numpy.typing import NDArray
+from torch import Tensor
+
+SMOOTHING = 0.1
+UNREACHABLE = 1e30  # not infinity, whose product with its zero weight would be NaN
+
+
+def accumulate(cost: Tensor) -> Tensor:
+    """R(i, j) = cost(i, j) + smooth minimum of R(i-1, j-1), R(i-1, j), R(i, j-1).
+
+    Both are (pairs, rows, columns). The smooth minimum is the mean weighted by
+    softmax(-R / SMOOTHING). A cell depends only on those before it, so padding does no harm.
+    """
+    return _Accumulate.apply(cost)
+
+
+class _Accumulate(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, cost: Tensor) -> Tensor:
+        table, cells = _skewed(cost.detach() / SMOOTHING, UNREACHABLE)
+        table[: len(cost)] = 0  # R(0, 0)
+        ctx.steps = []
+        for here, corner, above, beside in _diagonals(*cost.shape):
+            lowest = np.minimum(table[corner], table[above])
+            np.minimum(lowest, table[beside], out=lowest)
+            gaps = np.concatenate((table[corner], table[above], table[beside])).reshape(3, -1)
+            np.subtract(lowest, gaps, out=gaps)
+            weights = np.exp(gaps)
+            weights /= weights[0] + weights[1] + weights[2]
+            gaps *= weights
+            mean_gap = gaps[0] + gaps[1] + gaps[2]
+            table[here] += lowest - mean_gap
+            ctx.steps.append((gaps, weights, mean_gap))
+        return torch.from_numpy(cells * SMOOTHING).to(cost.device)
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(ctx: Any, upstream: Tensor) -> Tensor:
+        table, cells = _skewed(upstream, 0.0)
+        steps = zip(reversed(_diagonals(*upstream.shape)), reversed(ctx.steps), strict=True)
+        for (here, corner, above, beside), (weighted_gaps, weights, mean_gap) in steps:
+            shares = weights * (1 - mean_gap)  # d(minimum) = weight * (1 + gap - mean gap)
+            shares += weighted_gaps
+            shares *= table[here]
+            table[corner] += shares[0]
+            table[above] += shares[1]
+            table[beside] += shares[2]
+        return torch.from_numpy(cells.copy()).to(upstream.device)
+
+
+def _skewed(values: Tensor, border: float) -> tuple[NDArray, NDArray]:
+    """A flat table in which each anti-diagonal is one run, and a view of it shaped as `values`.
+
+    Cell (i, j) of a pair, counted from 1 with 0 as the border, is at [i + j, i, pair].
+    """
+    pairs, rows, columns = values.shape
+    source = values.cpu().numpy()
+    table = np.full((rows + columns + 1, rows + 1, pairs), border, source.dtype)
+    diagonal, row, pair = table.strides
+    cells = as_strided(table[2, 1], source.shape, (pair, diagonal + row, diagonal))
+    cells[:] = source
+    return table.reshape(-1), cells
+
+
+@lru_cache(maxsize=16)
+def _diagonals(pairs: int, rows: int, columns: int) -> list[tuple[slice, slice, slice, slice]]:
+    """Each anti-diagonal's run in the flat table, and the runs of its three predecessors."""
+
+    def run(diagonal: int, first: int, last: int) -> slice:
+        start = diagonal * (rows + 1)
+        return slice((start + first) * pairs, (start + last + 1) * pairs)
+
+    spans = [(d, max(1, d - columns), min(rows, d - 1)) for d in range(2, rows + columns + 1)]
+    return [
+        (run(d, a, b), run(d - 2, a - 1, b - 1), run(d - 1, a - 1, b - 1), run(d - 1, a, b))
+        for d, a, b in spans
+    ]
