@@ -1,0 +1,69 @@
+"""Run an encoder over cached frames, as training and validation do."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.utils.checkpoint import checkpoint
+
+from ae2_ros.learning.batch import Batch, Draw, gather
+from ae2_ros.learning.encoder import Encoder
+from ae2_ros.learning.training_clip import TrainingClip
+from ae2_ros.learning.trunk import FeatureMaps
+
+CPU_FRAMES_AT_ONCE = 16
+CLIP_FRAMES_AT_ONCE = 128
+
+
+class Encoded(NamedTuple):
+    embeddings: Tensor  # (clips, frames, dim)
+    box_input: Tensor | None  # (clips * frames, channels, h, w), if there is a box head
+
+
+def embed_batch(encoder: Encoder, batch: Batch, own_boxes: bool = False) -> Encoded:
+    """Embed with the batch's boxes, or with the box head's own, as a robot has to."""
+    device = batch.rows.device
+    fast = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    with torch.autocast(device.type, torch.bfloat16, enabled=fast):
+        maps = _maps(encoder, batch)
+        features = encoder.head.per_frame(maps)
+        rows = batch.rows.flatten()
+        boxes, box_input = batch.boxes.flatten(0, 1), None
+        if encoder.box_head is not None:
+            # Detached, so that learning boxes leaves the paper's model as it is.
+            box_input = maps.deep.detach()[rows]
+            boxes = encoder.box_head(box_input) if own_boxes else boxes
+        # Unlike indexing, index_select has a derivative that is quick and repeatable on a CPU.
+        context = features.index_select(0, batch.context.flatten()).unflatten(0, (len(rows), -1))
+        embeddings = encoder.head(features.index_select(0, rows), context, boxes)
+    return Encoded(embeddings.float().unflatten(0, batch.rows.shape), box_input)
+
+
+@torch.no_grad()
+def embed_clip(encoder: Encoder, clip: TrainingClip, own_boxes: bool = True) -> NDArray[np.float32]:
+    """The (frames, dim) unit embeddings that a tracker would see. Call `encoder.eval()` first."""
+    frames = np.arange(len(clip.cached))
+    parts = [
+        embed_batch(encoder, gather([Draw(clip, part)]).to(encoder.device), own_boxes).embeddings[0]
+        for part in np.split(frames, frames[CLIP_FRAMES_AT_ONCE::CLIP_FRAMES_AT_ONCE])
+    ]
+    return torch.nn.functional.normalize(torch.cat(parts), dim=-1).cpu().numpy()
+
+
+def _maps(encoder: Encoder, batch: Batch) -> FeatureMaps:
+    if batch.deep is not None:
+        stem = None if batch.stem is None else batch.stem.float().permute(0, 3, 1, 2)
+        return FeatureMaps(batch.deep.float().permute(0, 3, 1, 2), stem)
+    assert batch.images is not None
+    clips = zip(batch.augmentations, batch.images.split(batch.inputs_per_clip), strict=True)
+    images = torch.cat([change.images(own) if change else own.float() for change, own in clips])
+    if images.is_cuda:
+        return encoder.trunk(images)
+    # A step of the paper's would hold tens of gigabytes of activations: compute them twice instead.
+    parts = [
+        checkpoint(encoder.trunk, part, use_reentrant=False)
+        for part in images.split(CPU_FRAMES_AT_ONCE)
+    ]
+    return FeatureMaps(*map(torch.cat, zip(*parts, strict=True)))
