@@ -1,0 +1,1 @@
+"""Find hands and objects with an open-vocabulary detector."""
