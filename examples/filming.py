@@ -20,16 +20,19 @@ class TaskFolder:
     """Collects clips with their labels and boxes; `finish` writes the label and box files."""
 
     def __init__(self, root: Path, simulator: Simulator, object_bodies: tuple[str, ...]) -> None:
-        if root.exists() and any(root.iterdir()):
+        if root.is_file() or any(root.glob("*")):
             raise Ae2Error(f"{root} is not empty; name a new folder.")
         self._root = root
         self._simulator = simulator
         self._slots = {0: FINGERS, 2: object_bodies}
         self._rows: list[tuple[str, str, float]] = []
         self._boxes: dict[str, Boxes] = {}
+        self._episodes: dict[str, int] = {}  # of the clips that share a run
 
     def film(self, run: Iterable[str], names: Mapping[str, str]) -> None:
         """Film a run, which yields each frame's phase, as one clip for each view in `names`."""
+        if len(names) > 1:
+            self._episodes |= dict.fromkeys(names.values(), len(set(self._episodes.values())))
         phases = []
         pictures: dict[str, list] = {view: [] for view in names}
         corners: dict[str, list] = {view: [] for view in names}
@@ -52,12 +55,15 @@ class TaskFolder:
     def finish(self) -> None:
         """labels.csv leaves out the ego training clips, as a user would; labels_all.csv has all."""
         unlabelled_ego = [row for row in self._rows if not row[0].startswith("train/ego/")]
-        for name, rows in (("labels.csv", unlabelled_ego), ("labels_all.csv", self._rows)):
-            with (self._root / name).open("w", newline="") as file:
-                csv.writer(file, lineterminator="\n").writerows(
-                    [("video", "phase", "start"), *rows]
-                )
+        self._write_table("labels.csv", ("video", "phase", "start"), unlabelled_ego)
+        self._write_table("labels_all.csv", ("video", "phase", "start"), self._rows)
+        if self._episodes:
+            self._write_table("episodes.csv", ("video", "episode"), self._episodes.items())
         write_boxes(self._root / "boxes.npz", self._boxes)
+
+    def _write_table(self, name: str, header: tuple[str, ...], rows: Iterable[tuple]) -> None:
+        with (self._root / name).open("w", newline="") as file:
+            csv.writer(file, lineterminator="\n").writerows([header, *rows])
 
 
 def _starts(phases: list[str]) -> Iterator[tuple[str, float]]:

@@ -13,7 +13,6 @@ from simulator import FRAME_RATE, Simulator
 
 from ae2_ros.errors import Ae2Error
 
-STEMS = {"ego": "run", "exo": "demo"}
 DROPPING_RUN = "test/ego/run_05.mp4"
 NOTICING_STEPS = 120  # the arm goes on for 1.5 s without the block before it turns back
 LONGEST_RUN = 40 * FRAME_RATE
@@ -34,24 +33,36 @@ def perform(simulator: Simulator, rng: np.random.Generator, drop: bool = False) 
         raise Ae2Error("The scripted policy failed a run; try another --seed.")
 
 
-def main(folder: Path, /, train: int = 12, size: int = 224, seed: int = 0) -> None:
+def plan(train: int, synchronised: bool) -> Iterator[dict[str, str]]:
+    """Yield, for each run, the name of its clip in each view that films it."""
+    for split, ego, exo in (("train", train, train), ("val", 3, 3), ("test", 6, 3)):
+        runs = [{"ego": f"{split}/ego/run_{number:02}.mp4"} for number in range(ego)]
+        demos = [{"exo": f"{split}/exo/demo_{number:02}.mp4"} for number in range(exo)]
+        if synchronised and split == "train":
+            yield from (run | demo for run, demo in zip(runs, demos, strict=True))
+        else:
+            yield from runs + demos
+
+
+def main(
+    folder: Path, /, train: int = 12, synchronised: bool = False, size: int = 224, seed: int = 0
+) -> None:
     """Render the sample task.
 
     Args:
         folder: A new folder.
         train: Training clips for each view.
-        size: The frames' side, in pixels; an even number.
+        synchronised: Film each training run with both cameras, and say so in episodes.csv.
+        size: The frames' side, in pixels.
         seed: Draws the layouts, the tripod's places and the speeds.
     """
-    counts = {"train": (train, train), "val": (3, 3), "test": (6, 3)}  # ego, exo
+    if size % 2 or not 32 <= size <= 480:  # H.264's sides are even; Meta-World's buffer is 480
+        raise Ae2Error(f"--size must be an even number from 32 to 480, not {size}.")
     with closing(make_simulator(size)) as simulator:
         task = TaskFolder(folder, simulator, BLOCK)
         rng = np.random.default_rng(seed)
-        for split, per_view in counts.items():
-            for (view, stem), count in zip(STEMS.items(), per_view, strict=True):
-                for number in range(count):
-                    name = f"{split}/{view}/{stem}_{number:02}.mp4"
-                    task.film(perform(simulator, rng, drop=name == DROPPING_RUN), {view: name})
+        for names in plan(train, synchronised):
+            task.film(perform(simulator, rng, drop=DROPPING_RUN in names.values()), names)
         task.finish()
 
 
