@@ -57,11 +57,12 @@ def read_boxes(path: Path) -> dict[str, Boxes]:
     except (OSError, KeyError, ValueError, zipfile.BadZipFile, zlib.error) as error:
         raise Ae2Error(f"{path} cannot be read as a boxes file: {error}.") from error
     for name, clip in boxes.items():
-        _check(clip, f"{path}: the boxes of {name}")
+        check_boxes(clip, f"{path}: the boxes of {name}")
     return boxes
 
 
-def _check(boxes: Boxes, subject: str) -> None:
+def check_boxes(boxes: Boxes, subject: str) -> None:
+    """Refuse boxes that would mislead training; `subject` names them in the message."""
     count = boxes.stamps.size
     shapes = (boxes.stamps.shape, boxes.corners.shape, boxes.scores.shape)
     if not count or shapes != ((count,), (count, SLOTS, 4), (count, SLOTS)):

@@ -17,9 +17,9 @@ def read_marks(path: Path, clips: ClipNames) -> dict[str, list[Mark]]:
     """Read the rows of a label file, by the name of their clip."""
     marks = defaultdict(list)
     for (video, phase, start), origin in read_table(path, ("video", "phase", "start")):
-        clip = clips.find(video, origin)
         name = None if name_key(phase) == END else phase
-        marks[clip].append(Mark(name, _seconds(start, origin), f"{origin} ({clip})"))
+        for clip in clips.find_all(video, origin):
+            marks[clip].append(Mark(name, _seconds(start, origin), f"{origin} ({clip})"))
     return dict(marks)
 
 

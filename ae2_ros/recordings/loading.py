@@ -1,41 +1,107 @@
 """Put a task together from its clips, labels and boxes."""
 
+import logging
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ae2_ros.errors import Ae2Error
-from ae2_ros.recordings.boxes import BOXES_FILE, read_boxes
-from ae2_ros.recordings.discovery import recordings_in
+from ae2_ros.recordings.benchmark import BOX_PICKLE, LABEL_PICKLE, benchmark_boxes, benchmark_labels
+from ae2_ros.recordings.boxes import BOXES_FILE, Boxes, read_boxes
+from ae2_ros.recordings.discovery import find_recordings, is_lerobot
 from ae2_ros.recordings.label_file import read_marks
-from ae2_ros.recordings.names import ClipNames
-from ae2_ros.recordings.phases import resolve_phases
-from ae2_ros.recordings.task import SPLITS, UNLABELLED, VIEWS, Clip, Task, TaskOptions
+from ae2_ros.recordings.labels import Labels
+from ae2_ros.recordings.names import child, name_key, visible
+from ae2_ros.recordings.phases import Mark, resolve_phases
+from ae2_ros.recordings.task import UNLABELLED, Clip, Task, TaskOptions, View
+from ae2_ros.recordings.task_folder import clip_names, folder_clips
+
+LABELS_FILE = "labels.csv"
+_DEFAULTS = TaskOptions()
+
+logger = logging.getLogger(__name__)
 
 
-def load_task(path: Path, options: TaskOptions = TaskOptions()) -> Task:  # noqa: B008
-    """Read a task folder or a LeRobot data set. No frame is decoded yet."""
+def load_task(path: Path, options: TaskOptions = _DEFAULTS) -> Task:
+    """Read a task folder or a LeRobot data set. The frames are left to `Recording.frames`."""
     if not path.is_dir():
-        raise Ae2Error(f"{path} is not a folder.")
+        raise Ae2Error(f"{path} {'is not a folder' if path.exists() else 'does not exist'}.")
+    folders = {name: Path(name) for name in options.exo if Path(name).is_dir()}
+    exo = [name for name in options.exo if name not in folders]
+    clips = _own_clips(path, options.ego, exo, options.camera)
+    added = {
+        folder: [Clip(found, "exo", "train") for found in find_recordings(folder, options.camera)]
+        for folder in folders.values()
+    }
+    clips += [clip for found in added.values() for clip in found]
+    (name, _), count = Counter((c.recording.name, c.split) for c in clips).most_common(1)[0]
+    if count > 1:
+        raise Ae2Error(f"Two clips are both called {name}; rename the folder given to --exo.")
+
+    phases, labels = _labels(path, options.labels, clips, added)
+    boxes = _boxes(path, options.boxes, clips)
     clips = [
-        Clip(recording, view, split)
-        for split, folder in [("train", path), *((split, path / split) for split in SPLITS)]
-        for view in VIEWS
-        if (folder / view).is_dir()
-        for recording in recordings_in(folder / view, path, options.camera)
-    ]
-    if not clips:
-        raise Ae2Error(f"{path} has no recordings in ego/ and exo/.")
-    names = ClipNames(clip.recording.name for clip in clips)
-    phases, labels, boxes = UNLABELLED, {}, {}
-    if options.labels or (path / "labels.csv").exists():
-        marks = read_marks(options.labels or path / "labels.csv", names)
-        if marks:
-            train = {clip.recording.name for clip in clips if clip.split == "train"}
-            phases, labels = resolve_phases(marks, train)
-    if options.boxes or (path / BOXES_FILE).exists():
-        boxes = read_boxes(options.boxes or path / BOXES_FILE)
-    clips = [
-        replace(c, labels=labels.get(c.recording.name), boxes=boxes.get(c.recording.name))
-        for c in clips
+        replace(clip, labels=labels.get(clip.recording.name), boxes=boxes.get(clip.recording.name))
+        for clip in clips
     ]
     return Task(path, tuple(clips), phases)
+
+
+def _own_clips(
+    root: Path, ego: Sequence[str], exo: Sequence[str], camera: str | None
+) -> list[Clip]:
+    if is_lerobot(root):
+        from ae2_ros.recordings.lerobot_task import dataset_clips  # pyarrow is slow to import
+
+        return dataset_clips(root, ego or ([camera] if camera else []), exo)
+    named: dict[View, Sequence[str]] = {"ego": ego, "exo": exo}
+    clips = folder_clips(root, {view: next(iter(names), camera) for view, names in named.items()})
+    for view, names in named.items():
+        has_bags = any(hasattr(clip.recording, "topic") for clip in clips if clip.view == view)
+        if len(names) > has_bags:
+            raise Ae2Error(
+                f"--{view} {names[-1]}: with the task folder {root}, this takes one topic of its "
+                f"{view} bags{' or a folder that exists' if view == 'exo' else ''}."
+            )
+    return clips
+
+
+def _labels(
+    root: Path, given: Path | None, clips: list[Clip], added: Mapping[Path, list[Clip]]
+) -> tuple[tuple[str, ...], dict[str, Labels]]:
+    path = given or _own_label_file(root)
+    if path and path.suffix == ".pickle":
+        return benchmark_labels(path, clips)
+    marks: dict[str, list[Mark]] = {}
+    if path:
+        marks = read_marks(path, clip_names(clips))
+    elif is_lerobot(root):
+        from ae2_ros.recordings.lerobot_task import dataset_marks
+
+        marks = dataset_marks(root, clips)
+    for folder, demonstrations in added.items():
+        if not given and (own := child(folder, LABELS_FILE)):
+            marks = read_marks(own, clip_names(demonstrations)) | marks
+    if not marks:
+        return UNLABELLED, {}
+    return resolve_phases(marks, {clip.recording.name for clip in clips if clip.split == "train"})
+
+
+def _own_label_file(root: Path) -> Path | None:
+    found = child(root, LABELS_FILE) or child(root, LABEL_PICKLE)
+    if not found:
+        for path in visible(root):
+            if name_key(path.name).startswith("label") and path.is_file():
+                logger.warning("%s is not read: name it %s or pass --labels.", path, LABELS_FILE)
+    return found
+
+
+def _boxes(root: Path, given: Path | None, clips: list[Clip]) -> dict[str, Boxes]:
+    path = given or child(root, BOXES_FILE) or child(root, BOX_PICKLE)
+    if path is None:
+        return {}
+    boxes = benchmark_boxes(path, clips) if path.suffix == ".pickle" else read_boxes(path)
+    if not any(clip.recording.name in boxes for clip in clips):
+        logger.warning("%s has boxes for none of the task's clips.", path)
+    return boxes

@@ -2,8 +2,8 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
-from pathlib import PurePosixPath
+from collections.abc import Iterable, Mapping
+from pathlib import Path, PurePosixPath
 
 from ae2_ros.errors import Ae2Error
 
@@ -25,19 +25,44 @@ def some(names: Iterable[str], most: int = 8) -> str:
     return (", ".join(listed[:most]) or "none") + more
 
 
-class ClipNames:
-    """Finds a clip by its path in the task, or by any end of that path which is unique."""
+def visible(folder: Path) -> list[Path]:
+    """List a folder, without what operating systems and editors leave in it."""
+    try:
+        entries = sorted(folder.iterdir())
+    except OSError as error:
+        raise Ae2Error(f"{folder} cannot be read: {error.strerror}.") from error
+    return [path for path in entries if not path.name.startswith((".", "__MACOSX", "@eaDir"))]
 
-    def __init__(self, names: Iterable[str]) -> None:
-        self._names = dict.fromkeys(names)
+
+def child(folder: Path, name: str) -> Path | None:
+    """Find an entry of `folder` in any letter case."""
+    found = [path for path in visible(folder) if name_key(path.name) == name]
+    if len(found) > 1:
+        raise Ae2Error(f"{folder} has both {found[0].name} and {found[1].name}; keep one.")
+    return found[0] if found else None
+
+
+class ClipNames:
+    """Finds clips by their path in the task, any unique end of that path, or their episode."""
+
+    def __init__(self, episodes: Mapping[str, str | None]) -> None:
+        """`episodes` maps every clip's name to its episode, if it has one."""
+        self._names = episodes.keys()
+        self._episodes: dict[str, list[str]] = defaultdict(list)
         self._whole: dict[tuple[str, ...], list[str]] = defaultdict(list)
         self._ends: dict[tuple[str, ...], list[str]] = defaultdict(list)
-        for name in self._names:
+        for name, episode in episodes.items():
+            if episode is not None:
+                self._episodes[_episode_key(episode)].append(name)
             parts = _parts(name)
             self._whole[parts].append(name)
-            for form in {parts, (*parts[:-1], PurePosixPath(parts[-1]).stem)}:
+            for form in {parts, (*parts[:-1], PurePosixPath(*parts[-1:]).stem)}:
                 for first in range(len(form)):
                     self._ends[form[first:]].append(name)
+
+    def find_all(self, typed: str, origin: str) -> list[str]:
+        """Give the clips of the episode that `typed` names, or else the one clip."""
+        return self._episodes.get(_episode_key(typed)) or [self.find(typed, origin)]
 
     def find(self, typed: str, origin: str) -> str:
         """Give the one clip that `typed` means; `origin` says where it was typed."""
@@ -55,3 +80,9 @@ class ClipNames:
 
 def _parts(name: str) -> tuple[str, ...]:
     return PurePosixPath(name_key(name).replace("\\", "/")).parts
+
+
+def _episode_key(episode: str) -> str:
+    """Make `episode_000012` and `12` equal."""
+    key = name_key(episode).removeprefix("episode_")
+    return key.lstrip("0").zfill(1) if key.isdigit() else key

@@ -3,6 +3,7 @@
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ae2_ros.errors import Ae2Error
-from ae2_ros.recordings.limits import MAX_SECONDS, MAX_SIDE
+from ae2_ros.recordings.limits import MAX_SECONDS
 
 
 class Frame(NamedTuple):
@@ -54,17 +55,23 @@ def check_length(seconds: float, source: object) -> None:
         )
 
 
-def check_size(width: int, height: int, source: object) -> None:
-    """Refuse frames that no camera makes, before memory is spent on them."""
-    if max(width, height) > MAX_SIDE:
-        raise Ae2Error(f"{source} is {width} x {height} pixels; the limit is {MAX_SIDE} a side.")
-
-
 def hash_files(paths: Iterable[Path], *settings: object) -> str:
     """Hash the files' bytes, and the settings that choose frames from them."""
     digest = hashlib.sha256(repr(settings).encode())
     for path in paths:
-        with path.open("rb") as file:
-            while block := file.read(1 << 20):
-                digest.update(block)
+        try:
+            status = path.stat()
+            digest.update(_hash_file(path.absolute(), status.st_size, status.st_ctime_ns))
+        except OSError as error:
+            raise Ae2Error(f"{path} cannot be read: {error.strerror}.") from error
     return digest.hexdigest()
+
+
+@lru_cache(maxsize=256)
+def _hash_file(path: Path, size: int, changed: int) -> bytes:
+    """Remembered while the file is unchanged, since hundreds of episodes can share one."""
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.digest()

@@ -58,10 +58,10 @@ class TaskOptions:
     labels: Path | None = None
     """A label file to use in place of the task's own labels."""
     camera: str | None = None
-    """The image topic to read from bags that have several."""
+    """The image topic of bags that have several, or the robot's camera in a LeRobot data set."""
     ego: tuple[str, ...] = ()
-    """For a LeRobot data set: the robot's own cameras."""
+    """The robot's own cameras in a LeRobot data set, or the topic of the ego bags."""
     exo: tuple[str, ...] = ()
-    """For a LeRobot data set: its outside cameras, or folders of demonstrations."""
+    """Outside cameras in a LeRobot data set, the exo bags' topic, or folders of demonstrations."""
     boxes: Path | None = None
     """A boxes file to use in place of the task's own."""

@@ -1,17 +1,26 @@
 """Video files, as phones and cameras save them."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import av
 import numpy as np
-from av.video.reformatter import VideoReformatter
+from av.container import InputContainer
+from av.video.stream import VideoStream
+from numpy.typing import NDArray
 
 from ae2_ros.errors import Ae2Error
-from ae2_ros.recordings.recording import Frame, Recording, from_zero, hash_files
+from ae2_ros.recordings.limits import MAX_SIDE
+from ae2_ros.recordings.presentation import Presenter
+from ae2_ros.recordings.recording import Frame, Recording, check_length, from_zero, hash_files
+from ae2_ros.recordings.truncation import check_whole
 
-VIDEO_SUFFIXES = frozenset({".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".mts", ".mpg"})
+VIDEO_SUFFIXES = (
+    *(".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".3gp"),
+    *(".mts", ".m2ts", ".ts", ".mpg", ".mpeg", ".wmv", ".flv", ".ogv"),
+)
 
 
 @dataclass(frozen=True)
@@ -22,20 +31,83 @@ class Video(Recording):
     name: str
 
     def frames(self) -> Iterator[Frame]:
-        return from_zero(self._decode(), self.path)
+        return from_zero(decode_video(self.path), self.path)
 
     def fingerprint(self) -> str:
         return hash_files([self.path])
 
-    def _decode(self) -> Iterator[Frame]:
-        reformatter = VideoReformatter()
-        try:
-            with av.open(str(self.path)) as container:
-                stream = container.streams.video[0]
-                stream.thread_type = "AUTO"
-                for frame in container.decode(stream):
-                    rgb = reformatter.reformat(frame, format="rgb24").to_ndarray()
-                    rgb = np.rot90(rgb, round(frame.rotation / 90))
-                    yield Frame(np.ascontiguousarray(rgb, np.uint8), frame.time)
-        except av.FFmpegError as error:
-            raise Ae2Error(f"{self.path} cannot be read as a video: {error.strerror}.") from error
+    def stamps(self) -> NDArray[np.float64]:
+        """Give the frames' stamps without decoding them."""
+        with _opened(self.path) as (container, stream):
+            packets = (p for p in container.demux(stream) if not p.is_discard)
+            times = np.sort([float(p.pts * p.time_base) for p in packets if p.pts is not None])
+        if not len(times):
+            raise Ae2Error(f"{self.path} has no frames.")
+        return times - times[0]
+
+
+def decode_video(path: Path, start: float | None = None) -> Generator[Frame, None, None]:
+    """Decode a file, or its part from `start` seconds on. Stamps are the file's own, and rise."""
+    with _opened(path) as (container, stream):
+        stream.thread_type = "AUTO"
+        period = 1 / float(stream.guessed_rate or 30)
+        if start is not None and start > 0 and stream.time_base:
+            container.seek(int(start / stream.time_base), stream=stream)
+        if start is None:  # a part may come from a file of many episodes
+            check_length(float((stream.duration or 0) * (stream.time_base or 0)), path)
+        presenter, last = None, None
+        for frame in _whole_frames(container, stream, path):
+            stamp = _time(frame, container)
+            if last is not None and (stamp is None or stamp <= last):
+                stamp = last + period / (1 if stamp is None else 2)
+            last = stamp = stamp or 0.0
+            if start is None or stamp >= start:
+                presenter = presenter or Presenter(frame)
+                yield Frame(presenter.rgb(frame), stamp)
+
+
+def _time(frame: av.VideoFrame, container: InputContainer) -> float | None:
+    if container.format.name == "avi":  # it keeps no presentation times, only the order
+        return None if frame.dts is None else float(frame.dts * (frame.time_base or 0))
+    return frame.time
+
+
+def _whole_frames(
+    container: InputContainer, stream: VideoStream, path: Path
+) -> Iterator[av.VideoFrame]:
+    count = 0
+    for packet in container.demux(stream):
+        frames = packet.decode()
+        if packet.is_corrupt or any(frame.is_corrupt for frame in frames):
+            raise Ae2Error(f"{path} is damaged or cut short near frame {count}.")
+        count += len(frames)
+        yield from frames
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
+    try:
+        check_whole(path)
+        # FFmpeg would take the start of a relative name such as "take:2.mp4" for a protocol.
+        with av.open(str(path.absolute()), metadata_errors="replace") as container:
+            stream = container.streams.best("video")
+            if not isinstance(stream, VideoStream) or stream.codec_context is None:
+                raise Ae2Error(f"{path} has no frames: it holds no video that FFmpeg can decode.")
+            if max(stream.width, stream.height) > MAX_SIDE:
+                raise Ae2Error(
+                    f"{path} is {stream.width} x {stream.height} pixels; "
+                    f"the limit is {MAX_SIDE} a side."
+                )
+            yield container, stream
+    except (av.FFmpegError, OSError) as error:
+        raise Ae2Error(f"{path} cannot be read as a video: {_cause(path, error)}.") from error
+
+
+def _cause(path: Path, error: av.FFmpegError | OSError) -> str:
+    if not isinstance(error, OSError) and path.stat().st_size < 1024:
+        content = path.read_bytes()
+        if content.startswith(b"version https://git-lfs"):
+            return "it is a Git LFS pointer; run git lfs pull"
+        if not content:
+            return "the file is empty"
+    return str(error.strerror)
