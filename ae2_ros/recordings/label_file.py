@@ -9,7 +9,7 @@ from ae2_ros.recordings.names import ClipNames, name_key
 from ae2_ros.recordings.phases import END, Mark
 from ae2_ros.recordings.table import read_table
 
-_SECONDS = re.compile(r"(\d+\.?\d*|\.\d+)(e[-+]?\d{1,2})? ?s?")
+_SECONDS = re.compile(r"(\d{1,9}(\.\d*)?|\.\d+)(e[-+]?\d{1,2})? ?s?")
 _CLOCK = re.compile(r"(?:(\d{1,2}):(?=[0-5]?\d:))?(\d{1,3}):([0-5]\d(?:\.\d*)?)")
 
 

@@ -27,7 +27,7 @@ def load_task(path: Path, options: TaskOptions = _DEFAULTS) -> Task:
     """Read a task folder or a LeRobot data set. The frames are left to `Recording.frames`."""
     if not path.is_dir():
         raise Ae2Error(f"{path} {'is not a folder' if path.exists() else 'does not exist'}.")
-    folders = {name: Path(name) for name in options.exo if Path(name).is_dir()}
+    folders = {name: Path(name) for name in options.exo if _is_folder(name, path)}
     exo = [name for name in options.exo if name not in folders]
     clips = _own_clips(path, options.ego, exo, options.camera)
     added = {
@@ -46,6 +46,17 @@ def load_task(path: Path, options: TaskOptions = _DEFAULTS) -> Task:
         for clip in clips
     ]
     return Task(path, tuple(clips), phases)
+
+
+def _is_folder(name: str, root: Path) -> bool:
+    """Tell a folder from a camera. A camera's name wins over a folder that happens to share it."""
+    if is_lerobot(root):
+        from ae2_ros.recordings.lerobot_dataset import Dataset
+
+        dataset = Dataset(root)
+        if name in map(dataset.short_name, dataset.cameras):
+            return False
+    return Path(name).is_dir()
 
 
 def _own_clips(

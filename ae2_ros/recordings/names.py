@@ -1,5 +1,6 @@
 """Match the names that people type with the names of phases and clips."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -7,10 +8,13 @@ from pathlib import Path, PurePosixPath
 
 from ae2_ros.errors import Ae2Error
 
+# Control codes, which a terminal would obey, and marks that come along with pasted text.
+_UNSEEN = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\ufeff]")
+
 
 def tidy(text: str) -> str:
-    """Compose accents, which macOS stores apart, and drop spare white space."""
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    """Compose accents, which macOS stores apart, and drop spare spaces and unseen characters."""
+    return " ".join(_UNSEEN.sub("", unicodedata.normalize("NFC", text)).split())
 
 
 def name_key(text: str) -> str:

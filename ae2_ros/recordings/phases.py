@@ -36,8 +36,10 @@ def resolve_phases(
         spellings.setdefault(_key(mark), tidy(mark.phase or ""))
         if len(spellings) > MAX_PHASES:
             raise Ae2Error(f"{mark.origin}: there are more than {MAX_PHASES} phase names.")
-    _check_order(defining, spellings)
-    steps = _steps([_keys(clip_rows) for clip_rows in defining])
+    order = _first_appearances(defining, spellings)
+    steps = _steps([_keys(clip_rows) for clip_rows in defining], order)
+    if len(steps) > MAX_PHASES:
+        raise Ae2Error(f"{defining[0][-1].origin}: the task has more than {MAX_PHASES} steps.")
     labels = {clip: _labels(clip_rows, steps, spellings) for clip, clip_rows in rows.items()}
     return tuple(spellings[key] for key in steps), labels
 
@@ -68,8 +70,8 @@ def _in_order(marks: Sequence[Mark]) -> list[Mark]:
     return [next(run) for _, run in groupby(ordered, _key)]
 
 
-def _check_order(clips: Sequence[Sequence[Mark]], spellings: Mapping[str, str]) -> None:
-    """Insist that the clips agree on one order in which the phases first appear."""
+def _first_appearances(clips: Sequence[Sequence[Mark]], spellings: Mapping[str, str]) -> list[str]:
+    """Give the order in which the phases first appear. The clips must agree on exactly one."""
     sorter: TopologicalSorter[str] = TopologicalSorter()
     seen: dict[tuple[str, str], str] = {}  # (earlier, later) -> where
     origins: dict[str, str] = {}
@@ -90,6 +92,7 @@ def _check_order(clips: Sequence[Sequence[Mark]], spellings: Mapping[str, str]) 
             for earlier, later in pairwise(error.args[1])
         )
         raise Ae2Error(f"The phases first appear in different orders: {claims}.") from None
+    order: list[str] = []
     while ready := sorter.get_ready():
         if len(ready) > 1:
             one, other = (f"{spellings[key]!r} at {origins[key]}" for key in ready[:2])
@@ -98,16 +101,19 @@ def _check_order(clips: Sequence[Sequence[Mark]], spellings: Mapping[str, str]) 
                 "if they are one phase, spell them alike."
             )
         sorter.done(*ready)
+        order += ready
+    return order
 
 
-def _steps(sequences: Sequence[Sequence[str]]) -> list[str]:
+def _steps(sequences: Sequence[Sequence[str]], order: Sequence[str]) -> list[str]:
     """Keep what every clip goes through, in order, then add the phases that some clips skip."""
     distinct = [list(sequence) for sequence in dict.fromkeys(map(tuple, sequences))]
     steps = reduce(_common_subsequence, sorted(distinct, key=len))
-    for sequence in sorted(distinct, key=lambda keys: -len(set(keys))):
-        for position, key in enumerate(sequence):
-            if key not in steps:
-                steps.insert(max(_walk(sequence[:position], steps), default=-1) + 1, key)
+    for rank, key in enumerate(order):
+        if key not in steps:
+            lead_in = next(keys[: keys.index(key)] for keys in distinct if key in keys)
+            passed = [*_walk(lead_in, steps), *map(steps.index, order[:rank])]
+            steps.insert(max(passed, default=-1) + 1, key)
     return [key for key, _ in groupby(steps)]
 
 

@@ -1,6 +1,7 @@
 """Read a CSV file as people type it and spreadsheets save it."""
 
 import csv
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -35,11 +36,13 @@ def read_table(path: Path, columns: Sequence[str]) -> Iterator[Row]:
 
 def _rows(path: Path, lines: Sequence[str], columns: Sequence[str]) -> Iterator[Row]:
     skipped, delimiter, header = _find_header(path, lines, columns)
-    reader = csv.reader(
-        (f"{line}\n" for line in lines[skipped:]), delimiter=delimiter, skipinitialspace=True
-    )
+    body = [f"{line}\n" for line in (*lines[skipped:], "")]
+    reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True)
+    read = 0
     for raw in reader:
-        origin = f"{path}, line {skipped + reader.line_num}"
+        origin, read = f"{path}, line {skipped + read + 1}", reader.line_num
+        if raw and read == len(body):  # it ran into the empty line that was added
+            raise Ae2Error(f"{origin}: a quote is never closed.")
         cells = [tidy(cell) for cell in raw] + [""] * (len(header) - len(raw))
         if any(cells[len(header) :]):
             raise Ae2Error(
@@ -47,7 +50,7 @@ def _rows(path: Path, lines: Sequence[str], columns: Sequence[str]) -> Iterator[
                 f"and put quotes around a name that holds {delimiter!r}."
             )
         wanted = tuple(cells[header.index(column)] for column in columns)
-        if not any(wanted) or tuple(map(name_key, wanted)) == tuple(columns):
+        if not any(wanted) or tuple(map(_heading, wanted)) == tuple(columns):
             continue
         if not all(wanted):
             raise Ae2Error(f"{origin}: the '{columns[wanted.index('')]}' cell is empty.")
@@ -60,9 +63,14 @@ def _find_header(
     for number, line in enumerate(lines, start=1):
         for delimiter in ",;\t":
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            header = [name_key(cell) for cell in cells]
+            header = [_heading(cell) for cell in cells]
             if set(columns) <= set(header):
                 if any(header.count(column) > 1 for column in columns):
                     raise Ae2Error(f"{path}, line {number}: the header names a column twice.")
                 return number, delimiter, header
     raise Ae2Error(f"{path} has no header line with the columns {', '.join(columns)}.")
+
+
+def _heading(cell: str) -> str:
+    """Make "Start (s)" equal to "start"."""
+    return re.sub(r" ?[(\[](s|secs?|seconds)[)\]]$", "", name_key(cell))

@@ -56,7 +56,7 @@ def decode_video(path: Path, start: float | None = None) -> Generator[Frame, Non
         if start is None:  # a part may come from a file of many episodes
             check_length(float((stream.duration or 0) * (stream.time_base or 0)), path)
         presenter, last = None, None
-        for frame in _whole_frames(container, stream, path):
+        for frame in _whole_frames(container, stream, path, slack=max(1.5 * period, 0.1)):
             stamp = _time(frame, container)
             if last is not None and (stamp is None or stamp <= last):
                 stamp = last + period / (1 if stamp is None else 2)
@@ -73,15 +73,23 @@ def _time(frame: av.VideoFrame, container: InputContainer) -> float | None:
 
 
 def _whole_frames(
-    container: InputContainer, stream: VideoStream, path: Path
+    container: InputContainer, stream: VideoStream, path: Path, slack: float
 ) -> Iterator[av.VideoFrame]:
-    count = 0
-    for packet in container.demux(stream):
-        frames = packet.decode()
+    count, reached = 0, 0.0
+    for packet in container.demux():
+        if packet.pts is not None and packet.time_base:
+            reached = max(reached, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+        if packet.stream is not stream:
+            continue
+        frames = stream.decode(packet)
         if packet.is_corrupt or any(frame.is_corrupt for frame in frames):
             raise Ae2Error(f"{path} is damaged or cut short near frame {count}.")
         count += len(frames)
         yield from frames
+    # Matroska's reader steps over what it cannot parse, such as an unfinished download's zeros.
+    declared = (container.duration or 0) / av.time_base
+    if "matroska" in container.format.name and reached < declared - slack:
+        raise Ae2Error(f"{path} is cut short: it ends at {reached:.2f} of {declared:.2f} s.")
 
 
 @contextmanager

@@ -1,0 +1,87 @@
+"""`ae2 inspect`."""
+
+import logging
+from collections import Counter
+from pathlib import Path
+
+import cv2
+import tyro
+from rich.cells import cell_len, set_cell_size
+
+from ae2_ros.atomic import replacing
+from ae2_ros.errors import Ae2Error
+from ae2_ros.labelling.film_strip import Strip, draw_strips, read_strip
+from ae2_ros.recordings import Task, TaskOptions, load_task
+from ae2_ros.recordings.names import tidy
+
+CLIPS_PER_SHEET = 40
+
+logger = logging.getLogger(__name__)
+
+
+def main(
+    task: Path,
+    /,
+    out: Path = Path("inspect.png"),
+    options: tyro.conf.OmitArgPrefixes[TaskOptions] = TaskOptions(),  # noqa: B008
+) -> None:
+    """Show what training will see of a task: its clips, and a film strip of each with its phases.
+
+    Args:
+        task: A task folder or a LeRobot data set.
+        out: The picture to write. With more than 40 clips, NAME-2.png and so on follow it.
+    """
+    if out.suffix.lower() not in (".png", ".jpg", ".jpeg"):
+        raise Ae2Error(f"{out} must end in .png or .jpg.")
+    loaded = load_task(task, options)
+    width = max(cell_len(tidy(clip.recording.name)) for clip in loaded.clips)
+    print(f"{'clip':{width}}  split  view  seconds  frames   rate         size  phases")
+    faults: list[Ae2Error] = []
+    sheets = []
+    for page, first in enumerate(range(0, len(loaded.clips), CLIPS_PER_SHEET), start=1):
+        strips = []
+        for clip in loaded.clips[first : first + CLIPS_PER_SHEET]:
+            try:
+                strips.append(read_strip(clip))
+                print(_row(strips[-1], loaded, width), flush=True)
+                if clip.labels:
+                    clip.labels.check_within(strips[-1].stamps)
+            except Ae2Error as error:
+                faults.append(error)
+        if strips:
+            sheets.append(out.with_stem(f"{out.stem}-{page}") if page > 1 else out)
+            with replacing(sheets[-1]) as partial:
+                bgr = draw_strips(strips, loaded.phases)[..., ::-1]
+                partial.write_bytes(cv2.imencode(out.suffix, bgr)[1].tobytes())
+    _summarise(loaded, sheets)
+    if faults:
+        raise Ae2Error("\n".join(map(str, faults)))
+
+
+def _row(strip: Strip, task: Task, width: int) -> str:
+    clip, labels = strip.clip, strip.clip.labels
+    marks = []
+    if labels:
+        rows = zip(labels.steps, labels.starts, strict=True)
+        marks = [f"{task.phases[step]} {round(start, 2):g}" for step, start in rows]
+        marks += [] if labels.end is None else [f"end {round(labels.end, 2):g}"]
+    return (
+        f"{set_cell_size(tidy(clip.recording.name), width)}  {clip.split:5}  {clip.view:4}  "
+        f"{strip.seconds:7.1f}  {len(strip.stamps):6}  {strip.rate:5.1f}  "
+        f"{' x '.join(map(str, strip.size)):>11}  {', '.join(marks) or '-'}"
+    )
+
+
+def _summarise(task: Task, sheets: list[Path]) -> None:
+    groups = Counter(f"{clip.split} {clip.view}" for clip in task.clips)
+    cameras = Counter(clip.episode for clip in task.clips if clip.episode is not None)
+    print(f"\nClips: {', '.join(f'{count} {group}' for group, count in groups.items())}")
+    print(f"Labelled: {sum(clip.labels is not None for clip in task.clips)}")
+    print(f"With boxes: {sum(clip.boxes is not None for clip in task.clips)}")
+    print(f"Synchronised episodes: {sum(count > 1 for count in cameras.values())}")
+    print(f"Phases: {' > '.join(task.phases)}")
+    print(f"Film strips: {', '.join(map(str, sheets)) or 'none'}")
+    try:
+        task.require_training_clips()
+    except Ae2Error as error:  # the task can still be evaluated on
+        logger.warning("%s", error)
