@@ -1,0 +1,126 @@
+"""The AwaitPhase action, against the running tracker."""
+
+import itertools
+
+import numpy as np
+import pytest
+from action_msgs.msg import GoalStatus
+from rclpy.action import ActionClient
+from ros_images import raw_image, stamped
+from toy_task import toy_frame, toy_run
+
+from ae2_ros.nodes.phase_goal import PhaseGoal
+from ae2_ros.tracking import Estimate, State
+
+
+class Waiter:
+    def __init__(self, rig):
+        from ae2_msgs.action import AwaitPhase
+
+        self.rig, self.action, self.feedback = rig, AwaitPhase, []
+        self.client = ActionClient(rig.node, AwaitPhase, "await_phase")
+        rig.until(self.client.server_is_ready)
+
+    def send(self, phase, **limits):
+        goal = self.action.Goal(
+            phase=phase, **{"stall_timeout": 0.0, "lost_timeout": 0.0, **limits}
+        )
+        sent = self.client.send_goal_async(
+            goal, lambda m: self.feedback.append(m.feedback.estimate)
+        )
+        handle = self.rig.result(sent)
+        return handle, handle.get_result_async()
+
+    def check(self, ended, status, outcome, reason, showing=None):
+        """Wait for the end of a goal, while the camera is `showing` one frame."""
+        stamps = itertools.count(1010, 0.1)
+
+        def show():
+            self.rig.camera.publish(stamped(raw_image(showing), next(stamps)))
+
+        answer = self.rig.result(ended, None if showing is None else show)
+        assert answer.status == getattr(GoalStatus, f"STATUS_{status}")
+        assert answer.result.outcome == getattr(answer.result, outcome)
+        assert reason in answer.result.reason
+        return answer.result.estimate
+
+
+@pytest.fixture(scope="module")
+def _client(_shared_rig):
+    return Waiter(_shared_rig)
+
+
+@pytest.fixture
+def waiter(running, _client):
+    running.add_camera()
+    return _client
+
+
+def test_goals_succeed_as_their_phases_are_reached(waiter):
+    (_, carry), (_, done) = waiter.send("carry"), waiter.send("done")
+    waiter.rig.play(toy_run()[:30])
+    assert waiter.check(carry, "SUCCEEDED", "REACHED", "carry").phase == "carry"
+    assert not done.done()
+    waiter.rig.play(toy_run()[30:])
+    last = waiter.check(done, "SUCCEEDED", "REACHED", "done", showing=toy_frame(1.0))
+    assert last.state == last.DONE
+    assert {"reach", "carry", "retreat"} <= {estimate.phase for estimate in waiter.feedback}
+
+
+def test_a_goal_can_be_cancelled(waiter):
+    handle, ended = waiter.send("carry")
+    assert waiter.rig.result(handle.cancel_goal_async()).goals_canceling
+    waiter.check(ended, "CANCELED", "CANCELED", "Canceled")
+
+
+@pytest.mark.parametrize(
+    ("phase", "limits", "showing", "outcome", "reason"),
+    [
+        ("done", {"timeout": 0.2}, toy_frame(0.1), "TIMED_OUT", "0.2 s"),
+        ("done", {"stall_timeout": 0.3}, toy_frame(0.1), "STALLED", "'reach'"),
+        ("done", {"lost_timeout": 0.2}, None, "LOST", "no frames"),
+        ("pour", {}, None, "UNKNOWN_PHASE", "reach, carry, retreat, done"),
+    ],
+)
+def test_a_goal_aborts_with_its_reason(waiter, phase, limits, showing, outcome, reason):
+    waiter.check(waiter.send(phase, **limits)[1], "ABORTED", outcome, reason, showing)
+
+
+def test_a_goal_aborts_when_the_view_is_not_the_task(rig):
+    rig.start_tracker(frame_timeout=3600.0)
+    rig.add_camera()
+    covered = np.full((48, 64, 3), 9, np.uint8)
+    last = rig.play([(covered, index / 10) for index in range(30)])[-1]
+    assert (last.state, last.phase) == (last.LOST, "")
+    waiter = Waiter(rig)
+    waiter.check(waiter.send("done", lost_timeout=0.2)[1], "ABORTED", "LOST", "not this task")
+
+    _, ended = waiter.send("done")
+    rig.diagnostics()  # by now the request for the result has arrived
+    rig.tracker.popen.terminate()
+    waiter.check(ended, "ABORTED", "INTERRUPTED", "not active")
+
+
+def at_step(step):
+    names = ("pour", "stir", "pour", "serve")
+    return Estimate(State.TRACKING, names[step], step / 4, step=step, phase_names=names)
+
+
+@pytest.mark.parametrize(
+    ("phase", "steps", "reached"),
+    [
+        ("stir", [0, 2], [False, True]),  # passed between two frames
+        ("pour", [1, 0, 1, 2], [False, False, False, True]),  # its next turn, setback or not
+        ("pour", [3], [True]),
+        ("done", [3], [False]),
+    ],
+)
+def test_which_step_a_name_means(phase, steps, reached):
+    goal = PhaseGoal(phase, 0, 0, 0)
+    assert [goal.judge(at_step(step), 1.0) is not None for step in steps] == reached
+
+
+def test_jumps_of_simulated_time_do_not_count_as_waiting():
+    goal = PhaseGoal("done", 5, 0, 0)
+    assert not any(goal.judge(at_step(0), now) for now in (0, 1000, 1003, 10, 11))
+    assert goal.judge(at_step(0), 13).outcome == "TIMED_OUT"
