@@ -1,0 +1,80 @@
+"""An ament_python package that pip installs too. colcon cannot read a [project] table."""
+
+import sys
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+NODES = ("tracker", "player", "visualizer")
+HAS_GPU_WHEEL = "sys_platform == 'linux' and platform_machine == 'x86_64'"
+NO_GPU_WHEEL = "sys_platform != 'linux' or platform_machine != 'x86_64'"
+
+
+def shared(folder, pattern="*"):
+    """Install files under share/ae2_ros, at the place that they have in the checkout."""
+    files = sorted(str(path) for path in Path(folder).glob(pattern) if path.is_file())
+    return str(Path("share/ae2_ros", folder)), files
+
+
+data_files = [
+    ("share/ament_index/resource_index/packages", ["resource/ae2_ros"]),
+    shared(".", "package.xml"),
+    shared("launch"),
+    shared("models/sample"),
+    shared("examples/sample_task/test/ego", "run_00.mp4"),
+]
+scripts = ["ae2 = ae2_ros.cli:main"]
+
+# `ros2 run` looks in lib/ae2_ros. colcon puts entry points there (setup.cfg); pip never does.
+if {"bdist_wheel", "editable_wheel", "dist_info"} & set(sys.argv):
+    launchers = [f"resource/wheel_scripts/{name}" for name in ("ae2", *NODES)]
+    data_files.append(("lib/ae2_ros", launchers))
+else:
+    scripts += [f"{name} = ae2_ros.nodes.{name}:main" for name in NODES]
+
+setup(
+    name="ae2_ros",
+    version="0.1.0",
+    description="Tell a robot, from its own camera, where it is in a demonstrated task.",
+    license="Apache-2.0",
+    packages=find_packages(include=["ae2_ros", "ae2_ros.*"]),
+    package_data={"": ["*.html", "*.jinja", "*.css"]},
+    data_files=data_files,
+    entry_points={"console_scripts": scripts},
+    python_requires=">=3.10",
+    install_requires=[
+        "anyascii>=0.3",
+        "av>=14",
+        "jinja2>=3",
+        "matplotlib>=3.6",
+        "numpy>=1.24",
+        # The two wheels own one folder, so never both. The GPU wheel runs without a GPU too.
+        f"onnxruntime-gpu>=1.21; {HAS_GPU_WHEEL}",
+        f"onnxruntime>=1.21; {NO_GPU_WHEEL}",
+        "opencv-python-headless>=4.8,<5",
+        "pyarrow>=15",
+        "pyyaml>=5.4",
+        "rich>=13",
+        "rosbags>=0.10.11",
+        "rosbags-image>=0.10.4",
+        "scikit-learn>=1.4",
+        "scipy>=1.11",
+        "tyro>=1.0",
+    ],
+    extras_require={
+        "gpu": [f"onnxruntime-gpu[cuda,cudnn]>=1.21; {HAS_GPU_WHEEL}", "onnx>=1.17"],
+        "train": [
+            "accelerate>=1.0",
+            "filelock>=3",
+            "onnx>=1.17",
+            "onnxscript>=0.5",
+            "timm>=1.0",
+            "torch>=2.9",
+            "torchvision>=0.24",
+            "transformers>=4.45",
+        ],
+        "sim": ["metaworld>=3.1,<4"],
+        "test": ["build", "hypothesis", "onnx>=1.17", "psutil", "pytest", "wheel"],
+        "lint": ["import-linter~=2.18", "mypy~=2.5.0", "ruff~=0.17.8"],
+    },
+)
