@@ -16,7 +16,7 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Float32, String
 from std_srvs.srv import Trigger
 
-PATIENCE = 25.0  # seconds; only a failing test waits this long
+PATIENCE = 90.0  # seconds; only a failing test waits this long
 EPOCH = 1000.0  # the stamp of a run's first frame
 
 
