@@ -32,32 +32,32 @@ class _Accumulate(torch.autograd.Function):
     def forward(ctx: Any, cost: Tensor) -> Tensor:
         table, cells = _skewed(cost.detach() / SMOOTHING, UNREACHABLE)
         table[: len(cost)] = 0  # R(0, 0)
-        ctx.steps = []
+        total = np.ones(3, table.dtype).dot  # the quickest sum over three rows
+        ctx.derivatives = []
         for here, corner, above, beside in _diagonals(*cost.shape):
-            lowest = np.minimum(table[corner], table[above])
-            np.minimum(lowest, table[beside], out=lowest)
-            gaps = np.concatenate((table[corner], table[above], table[beside])).reshape(3, -1)
-            np.subtract(lowest, gaps, out=gaps)
+            a, b, c, cell = table[corner], table[above], table[beside], table[here]
+            lowest = np.minimum(np.minimum(a, b), c)
+            gaps = lowest - np.array((a, b, c))
             weights = np.exp(gaps)
-            weights /= weights[0] + weights[1] + weights[2]
+            weights /= total(weights)
             gaps *= weights
-            mean_gap = gaps[0] + gaps[1] + gaps[2]
-            table[here] += lowest - mean_gap
-            ctx.steps.append((gaps, weights, mean_gap))
+            mean_gap = total(gaps)
+            cell += lowest - mean_gap
+            weights *= 1 - mean_gap
+            weights += gaps  # the minimum's derivative: weight * (1 + gap - mean gap)
+            ctx.derivatives.append(weights)
         return torch.from_numpy(cells * SMOOTHING).to(cost.device)
 
     @staticmethod
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, upstream: Tensor) -> Tensor:
         table, cells = _skewed(upstream, 0.0)
-        steps = zip(reversed(_diagonals(*upstream.shape)), reversed(ctx.steps), strict=True)
-        for (here, corner, above, beside), (weighted_gaps, weights, mean_gap) in steps:
-            shares = weights * (1 - mean_gap)  # d(minimum) = weight * (1 + gap - mean gap)
-            shares += weighted_gaps
-            shares *= table[here]
-            table[corner] += shares[0]
-            table[above] += shares[1]
-            table[beside] += shares[2]
+        steps = zip(reversed(_diagonals(*upstream.shape)), reversed(ctx.derivatives), strict=True)
+        for (here, corner, above, beside), derivatives in steps:
+            a, b, c, shares = table[corner], table[above], table[beside], derivatives * table[here]
+            a += shares[0]
+            b += shares[1]
+            c += shares[2]
         return torch.from_numpy(cells.copy()).to(upstream.device)
 
 
