@@ -13,7 +13,7 @@ from ae2_ros.learning.encoder import Encoder
 from ae2_ros.learning.training_clip import TrainingClip
 from ae2_ros.learning.trunk import FeatureMaps
 
-CPU_FRAMES_AT_ONCE = 16
+BLOCK_FRAMES = 16
 CLIP_FRAMES_AT_ONCE = 128
 
 
@@ -22,22 +22,22 @@ class Encoded(NamedTuple):
     box_input: Tensor | None  # (clips * frames, channels, h, w), if there is a box head
 
 
+def has_bfloat16(device: torch.device) -> bool:
+    return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+
+
 def embed_batch(encoder: Encoder, batch: Batch, own_boxes: bool = False) -> Encoded:
     """Embed with the batch's boxes, or with the box head's own, as a robot has to."""
     device = batch.rows.device
-    fast = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    with torch.autocast(device.type, torch.bfloat16, enabled=fast):
+    with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device)):
         maps = _maps(encoder, batch)
-        features = encoder.head.per_frame(maps)
         rows = batch.rows.flatten()
         boxes, box_input = batch.boxes.flatten(0, 1), None
         if encoder.box_head is not None:
             # Detached, so that learning boxes leaves the paper's model as it is.
             box_input = maps.deep.detach()[rows]
             boxes = encoder.box_head(box_input) if own_boxes else boxes
-        # Unlike indexing, index_select has a derivative that is quick and repeatable on a CPU.
-        context = features.index_select(0, batch.context.flatten()).unflatten(0, (len(rows), -1))
-        embeddings = encoder.head(features.index_select(0, rows), context, boxes)
+        embeddings = encoder.head.embed_rows(maps, rows, batch.context.flatten(0, 1), boxes)
     return Encoded(embeddings.float().unflatten(0, batch.rows.shape), box_input)
 
 
@@ -58,12 +58,14 @@ def _maps(encoder: Encoder, batch: Batch) -> FeatureMaps:
         return FeatureMaps(batch.deep.float().permute(0, 3, 1, 2), stem)
     assert batch.images is not None
     clips = zip(batch.augmentations, batch.images.split(batch.inputs_per_clip), strict=True)
-    images = torch.cat([change.images(own) if change else own.float() for change, own in clips])
+    changed = [change.images(own) if change else own.float() for change, own in clips]
+    # Blank frames round the count up, since convolutions are planned anew for each batch size.
+    blank = changed[0].new_zeros(-len(batch.images) % BLOCK_FRAMES, *batch.images.shape[1:])
+    images = torch.cat([*changed, blank])
     if images.is_cuda:
         return encoder.trunk(images)
     # A step of the paper's would hold tens of gigabytes of activations: compute them twice instead.
     parts = [
-        checkpoint(encoder.trunk, part, use_reentrant=False)
-        for part in images.split(CPU_FRAMES_AT_ONCE)
+        checkpoint(encoder.trunk, part, use_reentrant=False) for part in images.split(BLOCK_FRAMES)
     ]
     return FeatureMaps(*map(torch.cat, zip(*parts, strict=True)))

@@ -21,7 +21,7 @@ def with_progress(
     """Yield `items`, which take the count from `done` to `total`. Only rank 0 shows anything."""
     console = Console(stderr=True)
     shown = os.environ.get("RANK", "0") == "0"
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn(), "{task.fields[note]}")
+    columns: tuple = (*Progress.get_default_columns(), MofNCompleteColumn(), "{task.fields[note]}")
     started = logged = time.monotonic()
     with Progress(*columns, console=console, disable=not (shown and console.is_terminal)) as bar:
         row = bar.add_task(title, total=total, completed=done, note="")

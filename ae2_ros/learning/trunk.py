@@ -1,6 +1,6 @@
 """A ResNet up to stride 16, which takes frames as the camera gives them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import timm
 import torch
@@ -30,17 +30,17 @@ class Trunk(nn.Module):
     def __init__(self, name: str, pretrained: bool = True) -> None:
         super().__init__()
         try:
-            net = timm.create_model(name, pretrained=pretrained)
+            net: Any = timm.create_model(name, pretrained=pretrained)
         except Exception as error:  # timm and the hub's HTTP client share no base class
             cause = str(error).partition("\n")[0]
             raise Ae2Error(f"The backbone '{name}' could not be loaded: {cause}") from error
-        if not isinstance(net, ResNet):
+        if not issubclass(type(net), ResNet):
             raise Ae2Error(f"The backbone '{name}' is not one of timm's ResNets.")
         self.entry = nn.Sequential(net.conv1, net.bn1, net.act1, net.maxpool)
         self.stages = nn.Sequential(net.layer1, net.layer2, net.layer3)
         self.stem_channels: int = net.feature_info[0]["num_chs"]
         self.channels: int = net.feature_info[3]["num_chs"]
-        colours: dict = net.pretrained_cfg  # type: ignore[assignment]
+        colours = net.pretrained_cfg
         self.register_buffer("mean", 255 * torch.tensor(colours["mean"]).view(3, 1, 1))
         self.register_buffer("scale", 1 / (255 * torch.tensor(colours["std"]).view(3, 1, 1)))
         self.to(memory_format=torch.channels_last).eval()  # type: ignore[call-overload]

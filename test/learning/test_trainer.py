@@ -12,6 +12,7 @@ from moving_square import TINY, square_clips
 from square_training import PAPER, make_trainer, prepared
 
 from ae2_ros.errors import Ae2Error
+from ae2_ros.learning import embedding
 from ae2_ros.learning import trainer as trainer_module
 from ae2_ros.learning.checkpoint import Checkpoint, load_encoder
 from ae2_ros.learning.objectives import OBJECTIVES
@@ -124,6 +125,17 @@ def test_every_objective_trains_the_head_and_leaves_a_frozen_trunk(tmp_path, obj
     after = trainer.run().encoder
     changed = {name.split(".")[0] for name in before if not torch.equal(before[name], after[name])}
     assert changed == {"head"}
+
+
+def test_fine_tuning_works_in_the_gpus_precision(tmp_path, monkeypatch):
+    learner, trainer = make_trainer(replace(PAPER, steps=1), tmp_path / "a.pt")
+    batch, before = next(trainer.batches()), learner.encoder.trunk.entry[0][0].weight.clone()
+    full = embedding.embed_batch(learner.encoder.eval(), batch).embeddings
+    monkeypatch.setattr(embedding, "has_bfloat16", lambda device: True)
+    half = embedding.embed_batch(learner.encoder, batch).embeddings
+    assert 0 < (half - full).abs().max() < 0.05
+    trainer.run()
+    assert not torch.equal(learner.encoder.trunk.entry[0][0].weight, before)
 
 
 def test_training_aligns_the_views_and_teaches_the_box_head(tmp_path):

@@ -24,3 +24,10 @@ class Head(nn.Module, ABC):
     @abstractmethod
     def forward(self, features: Tensor, context: Tensor, boxes: Tensor | None) -> Tensor:
         """Embed (frames, feature_size) with (frames, contexts, feature_size): (frames, dim)."""
+
+    def embed_rows(self, maps: FeatureMaps, rows: Tensor, context: Tensor, boxes: Tensor) -> Tensor:
+        """Both halves at once, for training: embed (frames,) rows of `maps` with their context."""
+        features = self.per_frame(maps)
+        # Unlike indexing, index_select has a derivative that is quick and repeatable on a CPU.
+        earlier = features.index_select(0, context.flatten()).unflatten(0, context.shape)
+        return self(features.index_select(0, rows), earlier, boxes)

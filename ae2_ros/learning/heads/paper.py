@@ -1,5 +1,8 @@
 """The paper's head (Section 3.3 and Appendix B.3), with or without its object tokens."""
 
+import math
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 
@@ -25,30 +28,40 @@ class PaperHead(Head):
         pooled = config.transformer_width if config.objects else config.width
         self.embed = nn.Linear(pooled, config.embedding_size)
 
-        # The side and channels of each map that is kept of a frame.
-        self.layout = [(config.image_size // STRIDE, 3 * config.width)]
+        # What is kept of a frame: its share of the first convolution and, for regions, its stem.
+        deep, stem = config.image_size // STRIDE, config.image_size // STEM_STRIDE
+        self.shapes = [(deep, deep, 3 * config.width)]
         if config.objects:
-            self.layout.append((config.image_size // STEM_STRIDE, trunk.stem_channels))
-        self.sizes = [side * side * channels for side, channels in self.layout]
+            self.shapes.append((stem, stem, trunk.stem_channels))
+        self.sizes = [math.prod(shape) for shape in self.shapes]
         self.feature_size = sum(self.sizes)
 
     def per_frame(self, maps: FeatureMaps) -> Tensor:
-        kept = [self.first.taps(maps.deep), maps.stem][: len(self.layout)]
-        return torch.cat([map_.permute(0, 2, 3, 1).flatten(1) for map_ in kept], 1)
+        return torch.cat(self._kept(maps), 1)
 
     def forward(self, features: Tensor, context: Tensor, boxes: Tensor | None) -> Tensor:
-        earlier, later = self._maps(context.squeeze(1)), self._maps(features)
-        taps = self.second.taps(self.first(earlier[0], later[0]))
-        both = self.second(*taps.unflatten(0, (2, -1)).unbind())
+        earlier, later = context.squeeze(1).split(self.sizes, 1), features.split(self.sizes, 1)
+        return self._embed(earlier, later, boxes)
+
+    def embed_rows(self, maps: FeatureMaps, rows: Tensor, context: Tensor, boxes: Tensor) -> Tensor:
+        """Keeps the maps apart: joined, they are copied, and a frozen stem gets a gradient."""
+        kept = self._kept(maps)
+        earlier, later = ([k.index_select(0, at) for k in kept] for at in (context[:, 0], rows))
+        return self._embed(earlier, later, boxes)
+
+    def _kept(self, maps: FeatureMaps) -> list[Tensor]:
+        kept: list = [self.first.taps(maps.deep), maps.stem][: len(self.shapes)]
+        return [map_.permute(0, 2, 3, 1).flatten(1) for map_ in kept]
+
+    def _embed(
+        self, earlier: Sequence[Tensor], later: Sequence[Tensor], boxes: Tensor | None
+    ) -> Tensor:
+        first = self.first(self._as_map(earlier[0], 0), self._as_map(later[0], 0))
+        both = self.second(*self.second.taps(first).unflatten(0, (2, -1)).unbind())
         pooled = both.amax((2, 3)).unflatten(0, (2, -1)).amax(0)
         if self.regions is not None:
-            pooled = self.regions(pooled, torch.maximum(earlier[1], later[1]), boxes)
+            pooled = self.regions(pooled, self._as_map(earlier[1].maximum(later[1]), 1), boxes)
         return self.embed(pooled)
 
-    def _maps(self, features: Tensor) -> list[Tensor]:
-        return [
-            part.unflatten(1, (side, side, channels)).permute(0, 3, 1, 2)
-            for part, (side, channels) in zip(
-                features.split(self.sizes, 1), self.layout, strict=True
-            )
-        ]
+    def _as_map(self, flat: Tensor, which: int) -> Tensor:
+        return flat.unflatten(1, self.shapes[which]).permute(0, 3, 1, 2)
