@@ -24,7 +24,7 @@ def read_marks(path: Path, clips: ClipNames) -> dict[str, list[Mark]]:
 
 
 def _seconds(typed: str, origin: str) -> float:
-    text = typed.lower().replace(",", ".")
+    text = name_key(typed).replace(",", ".")
     if _SECONDS.fullmatch(text):
         return float(text.rstrip(" s"))
     if clock := _CLOCK.fullmatch(text):

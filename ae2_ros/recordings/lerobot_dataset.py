@@ -1,6 +1,7 @@
 """The metadata of a LeRobot data set, v2.0, v2.1 or v3.0: its cameras, episodes and files."""
 
 import json
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -16,6 +17,8 @@ from ae2_ros.recordings.task import Split
 
 VERSIONS = ("v2.0", "v2.1", "v3.0")
 _HELD_OUT: dict[str, Split] = {"val": "val", "valid": "val", "validation": "val", "test": "test"}
+
+logger = logging.getLogger(__name__)
 
 
 class Dataset:
@@ -56,6 +59,9 @@ class Dataset:
                     rows[int(row["episode_index"])] = row | {"length": int(row["length"])}
         if not rows:
             raise Ae2Error(f"{meta} lists no episodes.")
+        stated = self._info.get("total_episodes", len(rows))
+        if stated != len(rows):
+            logger.warning("%s lists %d episodes, but info.json says %s.", meta, len(rows), stated)
         return dict(sorted(rows.items()))
 
     def camera(self, typed: str | None, flag: str = "--camera") -> str:

@@ -14,7 +14,7 @@ from ae2_ros.recordings.label_file import read_marks
 from ae2_ros.recordings.labels import Labels
 from ae2_ros.recordings.names import child, name_key, visible
 from ae2_ros.recordings.phases import Mark, resolve_phases
-from ae2_ros.recordings.task import UNLABELLED, Clip, Task, TaskOptions, View
+from ae2_ros.recordings.task import Clip, Task, TaskOptions, View
 from ae2_ros.recordings.task_folder import clip_names, folder_clips
 
 LABELS_FILE = "labels.csv"
@@ -94,8 +94,6 @@ def _labels(
     for folder, demonstrations in added.items():
         if not given and (own := child(folder, LABELS_FILE)):
             marks = read_marks(own, clip_names(demonstrations)) | marks
-    if not marks:
-        return UNLABELLED, {}
     return resolve_phases(marks, {clip.recording.name for clip in clips if clip.split == "train"})
 
 

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from ae2_ros.errors import Ae2Error
 
+_LITTER = (".", "__MACOSX", "@eaDir", "lost+found")
 # Control codes, which a terminal would obey, and marks that come along with pasted text.
 _UNSEEN = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\ufeff]")
 
@@ -19,7 +20,7 @@ def tidy(text: str) -> str:
 
 def name_key(text: str) -> str:
     """Give the form in which two spellings of one name are equal."""
-    return tidy(text).casefold()
+    return unicodedata.normalize("NFKC", tidy(text)).casefold()
 
 
 def some(names: Iterable[str], most: int = 8) -> str:
@@ -35,7 +36,7 @@ def visible(folder: Path) -> list[Path]:
         entries = sorted(folder.iterdir())
     except OSError as error:
         raise Ae2Error(f"{folder} cannot be read: {error.strerror}.") from error
-    return [path for path in entries if not path.name.startswith((".", "__MACOSX", "@eaDir"))]
+    return [path for path in entries if not path.name.startswith(_LITTER)]
 
 
 def child(folder: Path, name: str) -> Path | None:

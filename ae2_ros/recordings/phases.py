@@ -10,6 +10,7 @@ from ae2_ros.errors import Ae2Error
 from ae2_ros.recordings.labels import Labels
 from ae2_ros.recordings.limits import MAX_PHASES, MAX_ROWS_PER_CLIP
 from ae2_ros.recordings.names import name_key, tidy
+from ae2_ros.recordings.task import UNLABELLED
 
 END = "end"
 
@@ -29,6 +30,8 @@ def resolve_phases(
 
     The labelled `demonstrations` define the steps. Only if there are none do the other clips.
     """
+    if not marks:
+        return UNLABELLED, {}
     rows = {clip: _in_order(clip_marks) for clip, clip_marks in marks.items()}
     defining = [rows[clip] for clip in rows if clip in demonstrations] or list(rows.values())
     spellings: dict[str, str] = {}

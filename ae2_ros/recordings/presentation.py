@@ -43,7 +43,7 @@ class Presenter:
             pixels = cv2.transpose(pixels)
         if self._flip is not None:
             pixels = cv2.flip(pixels, self._flip)
-        return np.ascontiguousarray(pixels)
+        return np.ascontiguousarray(pixels)  # FFmpeg pads the rows of some widths
 
 
 def _pq_to_hlg() -> NDArray[np.uint8]:

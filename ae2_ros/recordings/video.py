@@ -1,5 +1,6 @@
 """Video files, as phones and cameras save them."""
 
+import logging
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -21,6 +22,8 @@ VIDEO_SUFFIXES = (
     *(".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".3gp"),
     *(".mts", ".m2ts", ".ts", ".mpg", ".mpeg", ".wmv", ".flv", ".ogv"),
 )
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ def decode_video(path: Path, start: float | None = None) -> Generator[Frame, Non
         if start is None:  # a part may come from a file of many episodes
             check_length(float((stream.duration or 0) * (stream.time_base or 0)), path)
         presenter, last = None, None
-        for frame in _whole_frames(container, stream, path, slack=max(1.5 * period, 0.1)):
+        for frame in _whole_frames(container, stream, path, max(1.5 * period, 0.1), bool(start)):
             stamp = _time(frame, container)
             if last is not None and (stamp is None or stamp <= last):
                 stamp = last + period / (1 if stamp is None else 2)
@@ -73,9 +76,10 @@ def _time(frame: av.VideoFrame, container: InputContainer) -> float | None:
 
 
 def _whole_frames(
-    container: InputContainer, stream: VideoStream, path: Path, slack: float
+    container: InputContainer, stream: VideoStream, path: Path, slack: float, sought: bool
 ) -> Iterator[av.VideoFrame]:
-    count, reached = 0, 0.0
+    """Decode to the end, then compare what came with what the container promised."""
+    count, packets, reached = 0, 0, 0.0
     for packet in container.demux():
         if packet.pts is not None and packet.time_base:
             reached = max(reached, float((packet.pts + (packet.duration or 0)) * packet.time_base))
@@ -85,11 +89,16 @@ def _whole_frames(
         if packet.is_corrupt or any(frame.is_corrupt for frame in frames):
             raise Ae2Error(f"{path} is damaged or cut short near frame {count}.")
         count += len(frames)
+        packets += bool(packet.size) and not packet.is_discard
         yield from frames
     # Matroska's reader steps over what it cannot parse, such as an unfinished download's zeros.
     declared = (container.duration or 0) / av.time_base
     if "matroska" in container.format.name and reached < declared - slack:
         raise Ae2Error(f"{path} is cut short: it ends at {reached:.2f} of {declared:.2f} s.")
+    # Only a warning, since a clip that was trimmed between key frames loses a few this way too.
+    stored = max(packets, sum(not entry.is_discard for entry in stream.index_entries))
+    if count < stored and not sought:
+        logger.warning("%s: only %d of its %d frames can be decoded.", path, count, stored)
 
 
 @contextmanager

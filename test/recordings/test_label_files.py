@@ -65,6 +65,7 @@ SAVED_AS = {
     "decomposed accents": unicodedata.normalize("NFD", CLEAN),
     "minutes": CLEAN.replace("67.5", "1:07.5").replace("2.4", "00:02.4"),
     "hours": CLEAN.replace("67.5", "0:01:07.5").replace(",0\n", ",0:00:00\n"),
+    "full-width digits": CLEAN.replace("2.4", "\uff12\uff0e\uff14"),
     "units": CLEAN.replace("2.4", "2.4 s"),
     "sorted otherwise": HEADER + "\n".join(CLEAN.splitlines()[:0:-1]),
     "one phase spelled twice": CLEAN + "exo/zoé.mp4,DÉPOSER ,3\n",

@@ -155,6 +155,11 @@ def test_bad_metadata(tmp_path, info, message):
         load_task(write_dataset(tmp_path, ONE, **info))
 
 
+def test_a_partial_download_is_said(tmp_path, caplog):
+    find_recordings(write_dataset(tmp_path, ONE, total_episodes=50))
+    assert "lists 3 episodes, but info.json says 50" in caplog.text
+
+
 def test_an_episode_never_borrows_the_next_ones_frames(tmp_path):
     (video,) = write_dataset(tmp_path, ONE).rglob("*.mp4")
     write_video(video, ramp(16), times=[index / 10 for index in range(17) if index != 2])

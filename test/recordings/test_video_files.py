@@ -28,12 +28,13 @@ def first_picture(path):
         ("testsrc2_odd_height_and_width_vp9.mp4", 25, 321, 241),
     ],
 )
-def test_real_files_give_their_size_and_count(shared_data, name, count, width, height):
+def test_real_files_give_their_size_and_count(shared_data, caplog, name, count, width, height):
     video = open_recording(shared_data / "files/video" / name)
     shapes, times = zip(*((rgb.shape, stamp) for rgb, stamp in video.frames()), strict=True)
     assert shapes == ((height, width, 3),) * count
     assert times[0] == 0 and (np.diff(times) > 0).all()
     np.testing.assert_allclose(video.stamps(), times, atol=1e-9)
+    assert not caplog.text
 
 
 @pytest.mark.parametrize(
@@ -168,6 +169,21 @@ def test_sound_that_outlasts_the_picture_is_not_taken_for_a_cut(tmp_path, name):
         video.container.mux([*sound.encode(silence), *sound.encode()])
 
     assert numbers(open_recording(write_video(tmp_path / name, setup=add_sound))) == [*range(10)]
+
+
+def test_frames_that_the_decoder_drops_are_counted(tmp_path, caplog):
+    def short_groups(stream):
+        stream.gop_size = 5
+
+    whole = write_video(tmp_path / "whole.mkv", setup=short_groups)
+    with av.open(str(whole)) as source, av.open(str(tmp_path / "a.mkv"), "w") as target:
+        stream = target.add_stream_from_template(source.streams.video[0])
+        for packet in list(source.demux())[1:-1]:  # without the first key frame
+            packet.stream = stream
+            target.mux(packet)
+    shown = numbers(open_recording(tmp_path / "a.mkv"))
+    assert shown[0] > 1 and shown[-1] == 9
+    assert f"a.mkv: only {len(shown)} of its 9 frames" in caplog.text
 
 
 def test_a_phones_trailer_is_not_taken_for_a_cut(tmp_path):
