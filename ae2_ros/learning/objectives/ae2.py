@@ -23,7 +23,8 @@ class Ae2(Objective):
             frames = hinge_frames(batch.boxes[..., 4].mean(-1), config.hinge_frames, config.cyclic)
             subset = embeddings.take_along_dim(frames[..., None], 1)
             forward, hinge = reversal_hinge(matching_cost(*all_pairs(subset)))
-            loss = loss + SCALE * (forward + config.hinge_weight * hinge).mean()
+            # The authors' release averages the subset's cost with that of all frames.
+            loss = loss / 2 + SCALE * (forward / 2 + config.hinge_weight * hinge).mean()
         weight = config.diagonal_weight * (1 - batch.elapsed / DIAGONAL_LASTS)
         if weight > 0:
             loss = loss + weight * _even_pace(cost, batch.position)

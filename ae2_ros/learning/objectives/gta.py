@@ -23,8 +23,8 @@ class Gta(Objective):
 
 
 def cycle_loss(there: Tensor, back: Tensor) -> Tensor:
-    """Minus the log probability of returning to each frame, summed over frames: (pairs,).
+    """Minus the log probability of returning to each frame, averaged over frames: (pairs,).
 
     `there` is (pairs, m, n) and `back` (pairs, n, m); a row's softmax(-R) is where it leads.
     """
-    return -((-there).log_softmax(-1) + (-back).log_softmax(-1).mT).logsumexp(-1).sum(-1)
+    return -((-there).log_softmax(-1) + (-back).log_softmax(-1).mT).logsumexp(-1).mean(-1)
