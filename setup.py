@@ -44,7 +44,7 @@ setup(
     python_requires=">=3.10",
     install_requires=[
         "anyascii>=0.3",
-        "av>=14",
+        "av>=14,<19",  # each major release changes its interface
         "jinja2>=3",
         "matplotlib>=3.6",
         "numpy>=1.24",
