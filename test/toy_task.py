@@ -6,7 +6,8 @@ Its encoder is a real ONNX graph, written by hand, so the runtime's tests need n
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from ae2_ros.tracking import Calibration, Encoder, EncoderSpec, Model, Timeline
+from ae2_ros.tracking import Encoder, EncoderSpec, Model, Timeline
+from ae2_ros.tracking.appearance import Appearance, motion
 from ae2_ros.tracking.references import Reference, encode_thumbnail
 from ae2_ros.tracking.session import Session
 
@@ -66,5 +67,7 @@ def build_toy_model(phases=PHASES):
     )
     count = len(phases)
     timeline = Timeline(phases, (1 / count,) * count, (SECONDS / count,) * count)
-    calibration = Calibration(sharpness=60.0, novelty_limit=0.1, usual_motion=0.2)
-    return Model(onnx, SPEC, timeline, (demonstration,), seen.descriptors, calibration)
+    moved = motion(seen.descriptors, seen.stamps)
+    blank = np.full((1, SIZE), SIZE**-0.5, np.float32)
+    appearance = Appearance.fit({"exo": [seen.descriptors]}, blank, moved)
+    return Model(onnx, SPEC, timeline, (demonstration,), appearance)

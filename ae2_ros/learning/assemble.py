@@ -1,16 +1,26 @@
 """From an exported encoder and the training clips to a model that can track."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
+import torch
+from numpy.typing import NDArray
 
+from ae2_ros.evaluation.live_runs import Run
+from ae2_ros.evaluation.self_check import MOST_RUNS, self_check
+from ae2_ros.learning.anchoring import Anchors, anchor_clips
 from ae2_ros.learning.frame_cache import CachedClip
+from ae2_ros.learning.heads.linear import left_out
 from ae2_ros.learning.progress_bar import with_progress
-from ae2_ros.tracking import Calibration, Encoder, EncoderSpec, Model, Timeline
+from ae2_ros.learning.targets import folds
+from ae2_ros.tracking import Embedded, Encoder, EncoderSpec, Model
+from ae2_ros.tracking.appearance import Appearance, blank_frames, motion
 from ae2_ros.tracking.references import Reference, encode_thumbnail
 from ae2_ros.tracking.session import Session
-from ae2_ros.tracking.timeline import mean_shares, phase_seconds
+
+DESCRIPTORS_PER_CLIP = 150  # about this many are kept in memory
 
 
 def assemble_model(
@@ -19,25 +29,66 @@ def assemble_model(
     clips: Sequence[CachedClip],
     phases: tuple[str, ...],
     training: Mapping[str, Any],
+    anchors: Anchors | None = None,
 ) -> Model:
-    """Embed the training clips; those without labels are placed by elapsed time."""
+    """Embed the clips as references, learn what the task looks like, and check the result.
+
+    With `anchors`, the encoder is the default one that was trained on them, and each clip is
+    embedded by the member that left it out. Without, the embeddings align the clips.
+    """
     encoder = Encoder(Session(onnx, spec), spec)
-    steps = {c: c.clip.labels.step_at(c.stamps) for c in clips if c.clip.labels}
-    spent = [phase_seconds(s, c.stamps, len(phases)) for c, s in steps.items()]
-    shares = mean_shares(spent) if spent else (1.0,)
-    duration = np.median([np.ptp(c.stamps) for c in clips if c.clip.view == "ego"])
-    timeline = Timeline(phases, shares, tuple(float(duration * share) for share in shares))
-    references, descriptors = [], []
-    for c in with_progress(clips, "Embedding", len(clips)):
-        seen = encoder.embed(zip(c.images, c.stamps, strict=True))
-        progress = (
-            timeline.progress_of(steps[c], c.stamps) if c in steps else np.linspace(0, 1, len(c))
+    fold = folds(clips) if anchors else dict.fromkeys(clips, -1)
+    embeddings: dict[CachedClip, NDArray[np.float32]] = {}
+    descriptors: dict[CachedClip, NDArray[np.float32]] = {}
+    motions = []
+    for clip in with_progress(clips, "Embedding", len(clips)):
+        seen = encoder.embed(zip(clip.images, clip.stamps, strict=True))
+        embeddings[clip] = seen.embeddings
+        if fold[clip] >= 0:
+            embeddings[clip] = left_out(torch.from_numpy(seen.embeddings), fold[clip]).numpy()
+        descriptors[clip] = seen.descriptors[_kept(clip)].copy()
+        if clip.clip.view == "ego":
+            motions.append(motion(seen.descriptors, seen.stamps))
+    anchors = anchors or anchor_clips(
+        clips, phases, lambda clip, rows: embeddings[clip][rows], across_views=True
+    )
+
+    by_view: dict[str, list[NDArray]] = {}
+    for clip in clips:
+        by_view.setdefault(clip.clip.view, []).append(descriptors[clip])
+    blanks = encoder.embed(blank_frames(spec.image_size)).descriptors
+    appearance = Appearance.fit(by_view, blanks, np.concatenate(motions))
+    has_exo = "exo" in by_view
+    references = tuple(
+        _reference(clip, anchors.progress[clip], embeddings[clip], has_exo) for clip in clips
+    )
+    model = Model(onnx, spec, anchors.timeline, references, appearance)
+
+    runs = []
+    ego = [clip for clip in clips if clip.clip.view == "ego"]
+    for clip in ego[:: -(-len(ego) // MOST_RUNS)]:
+        rows = _kept(clip)
+        embedded = Embedded(clip.stamps[rows], embeddings[clip][rows], descriptors[clip])
+        progress = anchors.progress[clip][rows]
+        runs.append(
+            Run(clip.clip.recording.name, embedded, model.timeline.step_of(progress), progress)
         )
-        shown = c.clip.view == "exo" or c in steps
-        jpegs = [encode_thumbnail(image, c.aspect) for image in c.images] if shown else []
-        name = c.clip.recording.name
-        references.append(Reference(name, c.clip.view, c.stamps, progress, seen.embeddings, jpegs))
-        descriptors.append(seen.descriptors[::10])
-    calibration = Calibration(sharpness=30.0, novelty_limit=0.3, usual_motion=0.1)
-    familiar = np.concatenate(descriptors)
-    return Model(onnx, spec, timeline, tuple(references), familiar, calibration, training)
+    check = self_check(model, runs, left_out=fold[ego[0]] >= 0)
+    return replace(model, training={**training, "self_check": asdict(check)})
+
+
+def _kept(clip: CachedClip) -> slice:
+    return slice(None, None, max(round(len(clip) / DESCRIPTORS_PER_CLIP), 1))
+
+
+def _reference(
+    cached: CachedClip, progress: NDArray, embeddings: NDArray[np.float32], has_exo: bool
+) -> Reference:
+    clip = cached.clip
+    shown = clip.view == "exo" or clip.labels is not None or not has_exo
+    thumbnails = (
+        [encode_thumbnail(image, cached.aspect) for image in cached.images] if shown else []
+    )
+    return Reference(
+        clip.recording.name, clip.view, cached.stamps, progress, embeddings, thumbnails
+    )

@@ -37,7 +37,8 @@ class Batch:
 
     stamps: Tensor  # (clips, frames), seconds, rising
     position: Tensor  # (clips, frames), the share of the clip's time that has passed
-    progress: Tensor  # (clips, frames), through the task; NaN where unknown
+    codes: Tensor  # (clips, frames, size), where in the task; size 0 if clips are not anchored
+    folds: Tensor  # (clips,), which member of an ensemble must not learn from the clip; or -1
     boxes: Tensor  # (clips, frames, 4, 5), corners and score; zeros where absent
     ego: Tensor  # (clips,), bool
     elapsed: float = 0.0  # the share of training that is done
@@ -50,11 +51,12 @@ class Batch:
 
 def gather(draws: Sequence[Draw], elapsed: float = 0.0) -> Batch:
     """Read the draws, which have equally many frames, from the cache."""
-    needed, lookups, boxes = [], [], []
+    needed: list[NDArray] = []
+    lookups, boxes = [], []
     for clip, frames, _, augmentation in draws:
         wanted = np.column_stack([frames, clip.context[frames]])
         unique = np.unique(wanted)
-        lookups.append(sum(map(len, needed)) + np.searchsorted(unique, wanted))
+        lookups.append(sum(len(rows) for rows in needed) + np.searchsorted(unique, wanted))
         needed.append(unique)
         own = torch.from_numpy(clip.boxes[frames])
         boxes.append(augmentation.boxes(own) if augmentation else own)
@@ -72,7 +74,8 @@ def gather(draws: Sequence[Draw], elapsed: float = 0.0) -> Batch:
         context=lookup[..., 1:],
         stamps=torch.from_numpy(stamps).float(),
         position=torch.from_numpy((stamps - first) / (last - first)).float(),
-        progress=torch.from_numpy(np.stack([draw.clip.progress[draw.frames] for draw in draws])),
+        codes=torch.from_numpy(np.stack([draw.clip.codes[draw.frames] for draw in draws])),
+        folds=torch.tensor([draw.clip.fold for draw in draws]),
         boxes=torch.stack(boxes),
         ego=torch.tensor([draw.clip.cached.clip.view == "ego" for draw in draws]),
         elapsed=elapsed,

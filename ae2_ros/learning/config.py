@@ -5,7 +5,7 @@ import io
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import tyro
 
@@ -27,7 +27,7 @@ class TrainConfig:
     backbone: str = "resnet18.a1_in1k"  # one of timm's ResNets
     pretrained: bool = True
     fine_tune: bool = False  # otherwise the trunk is frozen and its features are cached
-    head: str = "attention"  # a name in heads.HEADS
+    head: str = "linear"  # a name in heads.HEADS
     width: int = 64  # channels of the head
     embedding_size: int = 128
     objects: bool = False  # the paper's head: add tokens for hands and objects; needs boxes
@@ -36,19 +36,21 @@ class TrainConfig:
     transformer_layers: int = 1
 
     # Objective
-    objective: str = "ae2"  # a name in objectives.OBJECTIVES
+    objective: str = "anchored"  # a name in objectives.OBJECTIVES
+    alignment_weight: float = 0.1  # of AE2's loss within the anchored objective
     hinge_weight: float = 1.0  # lambda of Eq. 5
     hinge_frames: int = 16  # "# Pos. Frames" of Table 5
     cyclic: bool = False  # the hinge takes half of its frames: the action undoes itself
-    diagonal_weight: float = 1.0  # of an even-pace target that fades out
+    diagonal_weight: float = 0.0  # of an even-pace target that fades out
 
     # Optimisation
     seed: int = 0
-    steps: int = 200
+    steps: int = 400
     clips_per_step: int = 8  # on each rank
     frames_per_clip: int = 32
-    learning_rate: float = 1e-3
-    weight_decay: float = 1e-5
+    learning_rate: float = 1e-2
+    anneal: bool = True  # lower the learning rate in a straight line to 0
+    weight_decay: float = 2e-4
     augmented_copies: int = 0  # cached for each clip; fine-tuning augments every draw instead
     validations: int = 0  # how often to score the val clips, keeping the best weights
     checkpoint_seconds: float = 30.0
@@ -61,6 +63,8 @@ class TrainConfig:
                     raise Ae2Error(f"{field.name} must be {least:g} or more, not {number}.")
         if self.image_size % 32:
             raise Ae2Error(f"image_size must be a multiple of 32, not {self.image_size}.")
+        if self.objective == "anchored" and self.head != "linear":
+            raise Ae2Error(f"The objective 'anchored' needs the head 'linear', not '{self.head}'.")
         if not self.context_seconds:
             raise Ae2Error("context_seconds needs a value; 0 makes a frame its own context.")
 
@@ -98,6 +102,7 @@ _PAPER = TrainConfig(
     clips_per_step=8,  # 4 pairs
     frames_per_clip=32,
     learning_rate=5e-5,
+    anneal=False,
     weight_decay=1e-5,
     augmented_copies=0,
     validations=30,
@@ -149,11 +154,11 @@ def with_settings(config: TrainConfig, settings: Sequence[str]) -> TrainConfig:
     """Apply words such as `steps=400` and `context_seconds=0.5,1`."""
     for setting in settings:
         name, _, text = setting.partition("=")
-        kind = choose("setting", name, {field.name: field.type for field in fields(config)})
+        kind: Any = choose("setting", name, {field.name: field.type for field in fields(config)})
         words = [text.capitalize()] if kind is bool else text.split(",")
         try:
             with contextlib.redirect_stderr(io.StringIO()):
-                value = tyro.cli(kind, args=words)  # type: ignore[call-overload]
+                value = tyro.cli(kind, args=words)
         except SystemExit:
             example = getattr(config, name)
             raise Ae2Error(f"'{setting}' needs a value like its present one, {example}.") from None

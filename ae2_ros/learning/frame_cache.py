@@ -1,6 +1,5 @@
 """Decode each recording once, at the model's size and rate, into the cache on disk."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,10 +11,10 @@ from ae2_ros.errors import Ae2Error
 from ae2_ros.learning.disk_cache import cached, digest, write_blocks
 from ae2_ros.learning.progress_bar import with_progress
 from ae2_ros.recordings import Clip, Recording
+from ae2_ros.recordings.thinning import thinned
 from ae2_ros.tracking.frames import fit_frame
 
 FORMAT = 1  # raise it when decoding or fitting changes what a frame looks like
-EARLY = 0.25  # of a period: a frame this early still counts, so jitter at the rate drops none
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,18 +68,15 @@ def _cache_clip(clip: Clip, image_size: int, frame_rate: float) -> CachedClip:
 
 
 def _decode(recording: Recording, image_size: int, frame_rate: float, folder: Path) -> None:
-    every_stamp, stamps, aspect = [], [], 1.0
+    every_stamp: list[float] = []
+    stamps, aspect = [], 1.0
 
-    def thinned() -> Iterator[NDArray[np.uint8]]:
+    def fitted() -> Iterator[NDArray[np.uint8]]:
         nonlocal aspect
-        last_period = -math.inf
-        for rgb, stamp in recording.frames():
-            every_stamp.append(stamp)
-            period = math.floor(stamp * frame_rate + EARLY)
-            if period > last_period:
-                last_period, aspect = period, rgb.shape[1] / rgb.shape[0]
-                stamps.append(stamp)
-                yield fit_frame(rgb, image_size)[None]
+        for rgb, stamp in thinned(recording.frames(), frame_rate, every_stamp):
+            aspect = rgb.shape[1] / rgb.shape[0]
+            stamps.append(stamp)
+            yield fit_frame(rgb, image_size)[None]
 
-    write_blocks(folder / "images.npy", thinned(), np.uint8)
+    write_blocks(folder / "images.npy", fitted(), np.uint8)
     np.savez(folder / "times.npz", every_stamp=every_stamp, stamps=stamps, aspect=aspect)

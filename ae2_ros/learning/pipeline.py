@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from ae2_ros.errors import Ae2Error
+from ae2_ros.evaluation.self_check import SelfCheck
+from ae2_ros.learning.anchoring import Anchors
 from ae2_ros.learning.assemble import assemble_model
 from ae2_ros.learning.checkpoint import Checkpoint, load_encoder
 from ae2_ros.learning.config import TrainConfig
@@ -15,6 +17,7 @@ from ae2_ros.learning.encoder import Encoder
 from ae2_ros.learning.export import export_encoder
 from ae2_ros.learning.frame_cache import CachedClip, cache_clips
 from ae2_ros.learning.learner import Learner
+from ae2_ros.learning.targets import anchor_by_trunk, scale_head, with_targets
 from ae2_ros.learning.trainer import Trainer, start_accelerator
 from ae2_ros.learning.training_clip import prepare_clips
 from ae2_ros.learning.validation import box_overlap
@@ -30,12 +33,18 @@ def train_model(task: Task, config: TrainConfig, out: Path, checkpoint: Path | N
     """Train, or go on training, and write the model to `out`. With torchrun, rank 0 writes it."""
     check_replaceable(out)
     task.require_training_clips()
+    if checkpoint and checkpoint.resolve().is_relative_to(out.resolve()):
+        raise Ae2Error(f"Keep the checkpoint {checkpoint} outside the model folder {out}.")
     if config.objects:
         _require_boxes(task)
     accelerator = start_accelerator()
     learner = Learner(config).to(accelerator.device)
     cached = _cache(task, "train", config)
     clips = prepare_clips(cached, learner.encoder)
+    anchors = _anchors(cached, task, learner.encoder)
+    if anchors:
+        clips = with_targets(clips, anchors)
+        scale_head(cached, learner.encoder)
     val_cached = _cache(task, "val", config) if config.validations else []
     val_clips = prepare_clips(val_cached, learner.encoder, augment=False)
 
@@ -50,7 +59,7 @@ def train_model(task: Task, config: TrainConfig, out: Path, checkpoint: Path | N
         if (overlap := box_overlap(learner.encoder, judged)) is not None:
             logger.info(f"The box head overlaps the {split} clips' boxes by {overlap:.2f} (IoU).")
             record[f"box_overlap_{split}"] = overlap
-    _write(learner.encoder, cached, task, record, out)
+    _write(learner.encoder, cached, task, anchors, record, out)
 
 
 def export_model(checkpoint: Path, task: Task, out: Path) -> None:
@@ -58,7 +67,8 @@ def export_model(checkpoint: Path, task: Task, out: Path) -> None:
     check_replaceable(out)
     task.require_training_clips()
     encoder, state = load_encoder(checkpoint)
-    _write(encoder, _cache(task, "train", encoder.config), task, _record(state), out)
+    cached = _cache(task, "train", encoder.config)
+    _write(encoder, cached, task, _anchors(cached, task, encoder), _record(state), out)
 
 
 def _require_boxes(task: Task) -> None:
@@ -74,6 +84,11 @@ def _cache(task: Task, split: Split, config: TrainConfig) -> list[CachedClip]:
     return cache_clips(task.select(split), config.image_size, config.frame_rate)
 
 
+def _anchors(clips: Sequence[CachedClip], task: Task, encoder: Encoder) -> Anchors | None:
+    anchored = encoder.config.objective == "anchored"
+    return anchor_by_trunk(clips, task.phases, encoder) if anchored else None
+
+
 def _record(checkpoint: Checkpoint) -> dict[str, Any]:
     """What model.json says of the training."""
     if checkpoint.validation_score is not None:
@@ -86,10 +101,17 @@ def _record(checkpoint: Checkpoint) -> dict[str, Any]:
 
 
 def _write(
-    encoder: Encoder, clips: Sequence[CachedClip], task: Task, record: dict[str, Any], out: Path
+    encoder: Encoder,
+    clips: Sequence[CachedClip],
+    task: Task,
+    anchors: Anchors | None,
+    record: dict[str, Any],
+    out: Path,
 ) -> None:
     logger.info("Exporting to ONNX.")
     frames = np.linspace(0, len(clips[0]) - 1, CHECK_FRAMES).astype(int)
     onnx, spec = export_encoder(encoder, clips[0].images[frames])
-    write_model(assemble_model(onnx, spec, clips, task.phases, record), out)
+    model = assemble_model(onnx, spec, clips, task.phases, record, anchors)
+    write_model(model, out)
+    logger.info(SelfCheck(**model.training["self_check"]).verdict())
     logger.info(f"Wrote {out}")

@@ -50,6 +50,8 @@ class Trainer:
         self._rank = accelerator.process_index
         self._sampler = Sampler(clips, config, learner.objective.pairing, self._rank)
         self._val_clips = val_clips if config.validations and len(val_clips) >= 2 else ()
+        if config.validations and not self._val_clips and self._rank == 0:
+            logger.info("With fewer than 2 val clips to choose by, the last weights are kept.")
         self._learner = learner.to(accelerator.device)
         self._across_ranks = accelerator.prepare_model(learner)
         self._optimizer = learner.optimizer()
@@ -81,12 +83,14 @@ class Trainer:
 
     def batches(self) -> Iterator[Batch]:
         """The remaining steps' batches, each read from disk while the one before is in use."""
-        first = self.checkpoint.step
+        first, device = self.checkpoint.step, self._accelerator.device
         with ThreadPoolExecutor(1) as reader:
+            if device.type == "cuda" and device.index:  # or it would pin memory through GPU 0
+                reader.submit(torch.cuda.set_device, device)
             coming = reader.submit(self._sampler.batch, first)
             for step in range(first, self._config.steps):
                 batch, coming = coming.result(), reader.submit(self._sampler.batch, step + 1)
-                yield batch.to(self._accelerator.device)
+                yield batch.to(device)
 
     def step(self, batch: Batch) -> None:
         """One update. Its random numbers depend only on the seed, the step and the rank."""
@@ -101,6 +105,8 @@ class Trainer:
                 "try a lower learning_rate."
             )
         self._accelerator.backward(loss)
+        if self._config.anneal:
+            self._optimizer.param_groups[0]["lr"] = self._config.learning_rate * (1 - batch.elapsed)
         self._optimizer.step()
         self._optimizer.zero_grad()
         self.checkpoint.step += 1

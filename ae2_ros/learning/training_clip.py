@@ -19,21 +19,22 @@ class TrainingClip:
     cached: CachedClip
     context: NDArray[np.int64]  # (frames, contexts)
     boxes: NDArray[np.float32]  # (frames, 4, 5): corners and score; zeros where absent
-    progress: NDArray[np.float32]  # (frames,): a target for objectives; NaN where unknown
+    codes: NDArray[np.float32]  # (frames, size): where in the task; size 0 until anchored
     features: Sequence[CachedFeatures]  # the plain copy first; empty when fine-tuning
+    fold: int = -1  # the member of an ensemble that leaves this clip out, if any
 
     def fingerprint(self) -> str:
         """A hash of all that training can learn from this clip."""
         clip, stamps = self.cached.clip, self.cached.stamps
         steps = clip.labels.step_at(stamps) if clip.labels else None
         content = self.cached.folder.name
-        return digest(content, clip.view, clip.episode, stamps, steps, self.boxes, self.progress)
+        return digest(content, clip.view, clip.episode, stamps, steps, self.boxes, self.codes)
 
 
 def prepare_clips(
     clips: Sequence[CachedClip], encoder: Encoder, augment: bool = True
 ) -> list[TrainingClip]:
-    """Ready clips for `encoder`, with no progress targets. A frozen trunk runs here, once."""
+    """Ready clips for `encoder`, not yet anchored. A frozen trunk runs here, once."""
     config = encoder.config
     features: Sequence[Sequence[CachedFeatures]] = [()] * len(clips)
     if not config.fine_tune:
@@ -44,7 +45,7 @@ def prepare_clips(
             cached=clip,
             context=context_indices(clip.stamps, config.context_seconds),
             boxes=_boxes(clip),
-            progress=np.full(len(clip), np.nan, np.float32),
+            codes=np.zeros((len(clip), 0), np.float32),
             features=own,
         )
         for clip, own in zip(clips, features, strict=True)

@@ -47,6 +47,12 @@ def resolve_phases(
     return tuple(spellings[key] for key in steps), labels
 
 
+def label_with(marks: Sequence[Mark], phases: Sequence[str]) -> Labels:
+    """Turn one clip's marks into labels for a task whose `phases` are settled."""
+    steps = [name_key(phase) for phase in phases]
+    return _labels(_in_order(marks), steps, dict(zip(steps, phases, strict=True)))
+
+
 def _key(mark: Mark) -> str:
     return name_key(mark.phase or "")
 

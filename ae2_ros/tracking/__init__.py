@@ -3,7 +3,7 @@
 from ae2_ros.tracking.encoder import BadEmbedding, Embedded, Encoder
 from ae2_ros.tracking.estimate import Estimate, State
 from ae2_ros.tracking.frames import context_indices, fit_frame
-from ae2_ros.tracking.model import Calibration, EncoderSpec, Model
+from ae2_ros.tracking.model import EncoderSpec, Model
 from ae2_ros.tracking.model_folder import check_replaceable, write_model
 from ae2_ros.tracking.smoothing import Smoothed
 from ae2_ros.tracking.timeline import Timeline
@@ -11,7 +11,6 @@ from ae2_ros.tracking.tracker import Tracker
 
 __all__ = [
     "BadEmbedding",
-    "Calibration",
     "Embedded",
     "Encoder",
     "EncoderSpec",

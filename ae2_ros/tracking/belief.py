@@ -1,5 +1,6 @@
 """A hidden Markov model over progress: how a belief moves, and how frames weigh on it."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -44,18 +45,20 @@ def weigh(belief: NDArray[np.float64], evidence: NDArray) -> NDArray[np.float64]
     return weighed / weighed.sum()
 
 
-def posteriors(dynamics: Dynamics, work: NDArray, evidence: NDArray) -> NDArray[np.float64]:
+def posteriors(
+    start: NDArray[np.float64], transitions: Sequence[NDArray], evidence: NDArray
+) -> NDArray[np.float64]:
     """The belief at each frame given all frames, later ones too: (frames, bins).
 
-    `work` is the seconds of work before each frame, and `evidence` is (frames, bins).
+    `transitions` lead from each frame to the next, and `evidence` is (frames, bins).
     """
     beliefs = np.empty(evidence.shape)
-    belief = dynamics.start
-    for frame in range(len(work)):
-        belief = beliefs[frame] = weigh(belief @ dynamics.transition(work[frame]), evidence[frame])
+    beliefs[0] = weigh(start, evidence[0])
+    for frame, transition in enumerate(transitions, 1):
+        beliefs[frame] = weigh(beliefs[frame - 1] @ transition, evidence[frame])
     later = np.ones(evidence.shape[1])
-    for frame in range(len(work) - 1, 0, -1):
-        later = dynamics.transition(work[frame]) @ weigh(later, evidence[frame])
+    for frame in range(len(transitions), 0, -1):
+        later = transitions[frame - 1] @ weigh(later, evidence[frame])
         beliefs[frame - 1] *= later / later.max() + 1e-100
     return beliefs / beliefs.sum(1, keepdims=True)
 
@@ -65,3 +68,9 @@ def locate(belief: NDArray[np.float64], timeline: Timeline, step: int) -> float:
     bins = np.flatnonzero(timeline.bin_steps == step)
     mass = np.concatenate([[0], np.cumsum(belief[bins])])
     return float(np.interp(mass[-1] / 2, mass, timeline.bin_edges[bins[0] : bins[-1] + 2]))
+
+
+def locate_all(beliefs: NDArray[np.float64], timeline: Timeline) -> NDArray[np.float64]:
+    """For each of (frames, bins) beliefs, the median progress within its likeliest phase."""
+    steps = (beliefs @ timeline.bin_phases).argmax(1)
+    return np.array([locate(b, timeline, step) for b, step in zip(beliefs, steps, strict=True)])

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ae2_ros.errors import Ae2Error
+from ae2_ros.tracking.appearance import Appearance
 from ae2_ros.tracking.references import Reference, ReferenceIndex
 from ae2_ros.tracking.timeline import Timeline
 
@@ -25,15 +26,6 @@ class EncoderSpec:
     outputs: tuple[str, ...] = ("embedding", "features", "descriptor")
 
 
-@dataclass(frozen=True)
-class Calibration:
-    """Scales for the filter, measured on the training clips."""
-
-    sharpness: float  # nats of evidence a second, for each unit of cosine similarity
-    novelty_limit: float  # frames further than this from every familiar one are not the task
-    usual_motion: float  # how far the descriptor moves while the robot is at work
-
-
 @dataclass(frozen=True, eq=False)
 class Model:
     """Everything that tracking needs."""
@@ -42,8 +34,7 @@ class Model:
     spec: EncoderSpec
     timeline: Timeline
     references: tuple[Reference, ...]
-    familiar: NDArray[np.float32]  # (n, descriptor): unit descriptors of training frames
-    calibration: Calibration
+    appearance: Appearance
     training: Mapping[str, Any] = field(default_factory=dict)  # configuration and self-check
 
     @staticmethod

@@ -13,7 +13,8 @@ import numpy as np
 
 from ae2_ros.errors import Ae2Error
 from ae2_ros.sample import model_path
-from ae2_ros.tracking.model import Calibration, EncoderSpec, Model
+from ae2_ros.tracking.appearance import Appearance
+from ae2_ros.tracking.model import EncoderSpec, Model
 from ae2_ros.tracking.references import Reference
 from ae2_ros.tracking.timeline import Timeline
 
@@ -132,8 +133,9 @@ def _read_parts(folder: Path, manifest: dict[str, Any]) -> Model:
         EncoderSpec(**_with_tuples(manifest["encoder"])),
         Timeline(**_with_tuples(manifest["timeline"])),
         tuple(references),
-        arrays["familiar"].astype(np.float32),
-        Calibration(**manifest["calibration"]),
+        Appearance(
+            **_with_tuples(manifest["appearance"]), bases=arrays["bases"], blanks=arrays["blanks"]
+        ),
         manifest["training"],
     )
 
@@ -152,7 +154,8 @@ def _write_parts(model: Model, folder: Path) -> None:
         progress=np.concatenate([r.progress for r in references]),
         embeddings=np.concatenate([r.embeddings for r in references]).astype(np.float16),
         thumbnail_bytes=[len(jpeg) for jpeg in jpegs],
-        familiar=model.familiar.astype(np.float16),
+        bases=model.appearance.bases,
+        blanks=model.appearance.blanks,
     )
     manifest = {
         "format": FORMAT,
@@ -160,7 +163,11 @@ def _write_parts(model: Model, folder: Path) -> None:
         "encoder_sha256": digest,
         "encoder": asdict(model.spec),
         "timeline": asdict(model.timeline),
-        "calibration": asdict(model.calibration),
+        "appearance": {
+            "views": model.appearance.views,
+            "limits": model.appearance.limits,
+            "usual_motion": model.appearance.usual_motion,
+        },
         "training": model.training,
         "references": [
             {

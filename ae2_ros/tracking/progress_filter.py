@@ -4,12 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ae2_ros.tracking.belief import Dynamics, locate, weigh
+from ae2_ros.tracking.encoder import Embedded
 from ae2_ros.tracking.estimate import Estimate, State
 from ae2_ros.tracking.evidence import EvidenceStream
 from ae2_ros.tracking.finish import FinishLine
 from ae2_ros.tracking.model import Model
 
-SWITCH_MARGIN = 0.15  # how much likelier another phase must be to take over
+SWITCH_ODDS = 1.3  # how much likelier another phase must be to take over
 LIKENESS_SECONDS = 3.0  # the demonstration that is shown is the best over about this long
 
 
@@ -29,6 +30,10 @@ class ProgressFilter:
         self._likeness = np.zeros(len(self._model.demonstrations))
         self._step: int | None = None
 
+    def update_all(self, frames: Embedded) -> list[Estimate]:
+        """Take in frames one after another."""
+        return list(map(self.update, frames.embeddings, frames.descriptors, frames.stamps))
+
     def update(self, embedding: NDArray, descriptor: NDArray, stamp: float) -> Estimate:
         """Take in one frame. Both vectors are finite and of unit length, and stamps rise."""
         timeline, index = self._model.timeline, self._model.index
@@ -44,9 +49,7 @@ class ProgressFilter:
             )
 
         step = int(probabilities.argmax())
-        if self._step is not None and probabilities[step] < (
-            probabilities[self._step] * (1 + 2 * SWITCH_MARGIN)
-        ):
+        if self._step is not None and probabilities[step] < SWITCH_ODDS * probabilities[self._step]:
             step = self._step
         self._step = step
         progress = locate(self.belief, timeline, step)

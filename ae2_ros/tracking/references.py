@@ -7,7 +7,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from ae2_ros.tracking.readout import Readout
 from ae2_ros.tracking.timeline import Timeline
+
+SPREAD = 0.03  # of progress: a bin also learns from frames this near
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,27 +50,25 @@ def unit(vectors: NDArray) -> NDArray[np.float32]:
 
 
 class ReferenceIndex:
-    """One prototype a bin, so that scoring a frame costs the same for any number of clips."""
+    """Clips summed up by place, so that a frame costs the same for any number of them."""
 
     def __init__(self, references: Sequence[Reference], timeline: Timeline) -> None:
-        centres = timeline.bin_progress
-        # (clips, bins): each clip's frame nearest to each bin
-        nearest = [np.abs(r.progress[:, None] - centres).argmin(0) for r in references]
-        by_view: dict[str, list[NDArray]] = {}
-        for reference, frames in zip(references, nearest, strict=True):
-            sums = reference.embeddings[frames].copy()
-            np.add.at(sums, timeline.bin_of(reference.progress), reference.embeddings)
-            by_view.setdefault(reference.view, []).append(unit(sums))
-        # Each view has one vote, however many clips it brings.
-        self.prototypes = unit(np.sum([unit(np.sum(v, 0)) for v in by_view.values()], 0))
-
+        self.readouts = {}
+        for view in {reference.view for reference in references}:
+            own = [reference for reference in references if reference.view == view]
+            self.readouts[view] = Readout.fit(
+                np.concatenate([reference.embeddings for reference in own]),
+                timeline.certain(np.concatenate([reference.progress for reference in own])),
+                timeline,
+                SPREAD,
+            )
         self._shown = [reference for reference in references if reference.is_demonstration]
-        frames_shown = [f for r, f in zip(references, nearest, strict=True) if r.is_demonstration]
-        self._candidates = np.zeros((len(centres), len(self._shown), self.prototypes.shape[1]))
-        for column, (reference, frames) in enumerate(zip(self._shown, frames_shown, strict=True)):
-            self._candidates[:, column] = reference.embeddings[frames]
+        places = timeline.bin_progress
+        self._candidates = np.stack(  # (bins, demonstrations, dim)
+            [r.embeddings[np.abs(r.progress[:, None] - places).argmin(0)] for r in self._shown], 1
+        )
 
-    def likeness(self, embedding: NDArray[np.float32], bin_index: int) -> NDArray[np.float64]:
+    def likeness(self, embedding: NDArray[np.float32], bin_index: int) -> NDArray[np.float32]:
         """How much each demonstration looks like `embedding` at one place: (demonstrations,)."""
         return self._candidates[bin_index] @ embedding
 

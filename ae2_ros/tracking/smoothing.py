@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ae2_ros.tracking.belief import Dynamics, locate, posteriors
+from ae2_ros.tracking.belief import Dynamics, locate_all, posteriors
 from ae2_ros.tracking.encoder import Embedded
 from ae2_ros.tracking.evidence import EvidenceStream
 from ae2_ros.tracking.model import Model
@@ -25,8 +25,7 @@ def smooth(model: Model, embedded: Embedded) -> Smoothed:
     stream = EvidenceStream(model)
     frames = zip(embedded.embeddings, embedded.descriptors, embedded.stamps, strict=True)
     evidence, work, lost = map(np.array, zip(*(stream.push(*f) for f in frames), strict=True))
-    timeline = model.timeline
-    beliefs = posteriors(Dynamics(timeline), work, evidence)
-    steps = (beliefs @ np.eye(len(timeline.phases))[timeline.bin_steps]).argmax(1)
-    progress = [locate(b, timeline, step) for b, step in zip(beliefs, steps, strict=True)]
-    return Smoothed(np.array(progress), steps, lost)
+    dynamics = Dynamics(model.timeline)
+    beliefs = posteriors(dynamics.start, [dynamics.transition(w) for w in work[1:]], evidence)
+    progress = locate_all(beliefs, model.timeline)
+    return Smoothed(progress, model.timeline.step_of(progress), lost)

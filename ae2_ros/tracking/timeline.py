@@ -47,9 +47,23 @@ class Timeline:
         return self.step_of(self.bin_progress)
 
     @cached_property
+    def bin_phases(self) -> NDArray[np.float64]:
+        """(bins, phases), 1 where the bin is of that phase."""
+        return np.eye(len(self.phases))[self.bin_steps]
+
+    @cached_property
     def bin_seconds(self) -> NDArray[np.float64]:
         """How long the robot usually spends in each bin."""
         return (np.asarray(self.seconds) / np.bincount(self.bin_steps))[self.bin_steps]
+
+    def likeness(self, spread: float) -> NDArray[np.float64]:
+        """(bins, bins): places within `spread` look alike, unless a phase boundary lies between."""
+        gaps = self.bin_progress[:, None] - self.bin_progress
+        return np.exp(-0.5 * (gaps / spread) ** 2) * (self.bin_phases @ self.bin_phases.T)
+
+    def certain(self, progress: NDArray) -> NDArray[np.float64]:
+        """(frames, bins) beliefs that leave no doubt about each frame's progress."""
+        return np.eye(len(self.bin_progress))[self.bin_of(progress)]
 
     def step_of(self, progress: NDArray) -> NDArray[np.int64]:
         """The index of the phase that holds each progress value."""

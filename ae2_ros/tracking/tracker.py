@@ -71,6 +71,10 @@ class Tracker:
                 estimates = list(map(self._update_fitted, images, stamps))
             yield from zip(batch, estimates, strict=True)
 
+    def follow(self, embedded: Embedded) -> list[Estimate]:
+        """What `track` gives, for a recording that `encoder.embed` has embedded already."""
+        return ProgressFilter(self.model).update_all(embedded)
+
     def smooth(self, embedded: Embedded) -> Smoothed:
         """Progress through a whole recording from `encoder.embed`, using later frames too."""
         return smooth(self.model, embedded)
@@ -88,8 +92,6 @@ class Tracker:
         return self._filter_all(embedded)[0]
 
     def _filter_all(self, embedded: Embedded) -> list[Estimate]:
-        estimates = list(
-            map(self._filter.update, embedded.embeddings, embedded.descriptors, embedded.stamps)
-        )
+        estimates = self._filter.update_all(embedded)
         self._estimate = estimates[-1]
         return estimates

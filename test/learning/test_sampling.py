@@ -49,10 +49,11 @@ def test_frames_rise_through_the_whole_clip_even_a_short_one():
 
 def test_progress_targets_go_with_their_frames():
     ego, exo = prepared(Encoder(CONFIG), square_clips([20]))
-    exo = replace(exo, progress=np.linspace(0, 1, 20, dtype=np.float32))
+    ego = replace(ego, codes=np.zeros((len(ego.cached), 1), np.float32))
+    exo = replace(exo, codes=np.linspace(0, 1, 20, dtype=np.float32)[:, None], fold=3)
     batch = Sampler([ego, exo], CONFIG, Pairing.ANY).batch(0)
-    assert batch.progress[0].isnan().all()
-    torch.testing.assert_close(batch.progress[1], batch.position[1])
+    assert batch.folds.tolist() == [-1, 3]
+    torch.testing.assert_close(batch.codes[1, :, 0], batch.position[1])
 
 
 def test_synchronised_pairs_show_one_instant_from_both_views():

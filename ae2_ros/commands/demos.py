@@ -1,0 +1,121 @@
+"""`ae2 demos`: add demonstrations to a model without training again."""
+
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ae2_ros.errors import Ae2Error
+from ae2_ros.evaluation.warping import MOST_FRAMES, cheapest_path, spread
+from ae2_ros.recordings import Labels, Recording, find_recordings
+from ae2_ros.recordings.label_file import read_marks
+from ae2_ros.recordings.names import ClipNames
+from ae2_ros.recordings.phases import label_with
+from ae2_ros.recordings.task import View
+from ae2_ros.recordings.thinning import thinned
+from ae2_ros.sample import SAMPLE, video_path
+from ae2_ros.tracking import Embedded, Model, Tracker, check_replaceable, fit_frame, write_model
+from ae2_ros.tracking.references import Reference, encode_thumbnail
+from ae2_ros.tracking.session import Device
+
+FRAME_RATE = 10.0
+
+
+def main(
+    model: str,
+    recordings: tuple[str, ...] = (),
+    /,
+    view: View = "exo",
+    labels: Path | None = None,
+    out: Path | None = None,
+    camera: str | None = None,
+    device: Device = "auto",
+) -> None:
+    """Add demonstrations to a model, and list those that it has.
+
+    Args:
+        model: A model folder, or `sample` together with --out.
+        recordings: Videos, bags, LeRobot data sets or folders. Each clip shows the task once.
+        view: Whether they were filmed from outside, or by the robot's own camera.
+        labels: A labels.csv for them. A clip with no labels gets its phases by alignment.
+        out: Write the result here, and leave the model as it is.
+        camera: The image topic or camera, if there are several.
+        device: Where the encoder runs.
+    """
+    if not recordings:
+        _list(Model.load(model))
+        return
+    if out is None and model == SAMPLE:
+        raise Ae2Error("The sample model is not changed in place; name a new folder with --out.")
+    target = out or Path(model).expanduser()
+    check_replaceable(target)
+    found = [one for path in recordings for one in find_recordings(video_path(path), camera)]
+    tracker = Tracker.load(model, device)
+    marks = read_marks(labels, ClipNames({one.name: None for one in found})) if labels else {}
+    references = list(tracker.model.references)
+    for recording in found:
+        own = marks.get(recording.name)
+        labelled = label_with(own, tracker.model.timeline.phases) if own else None
+        _add(_demonstration(tracker, recording, view, labelled), references)
+    grown = replace(tracker.model, references=tuple(references))
+    write_model(grown, target)
+    _list(grown)
+
+
+def _demonstration(
+    tracker: Tracker, recording: Recording, view: View, labels: Labels | None
+) -> Reference:
+    model, stamps = tracker.model, list[float]()
+    frames, thumbnails = [], []
+    for rgb, stamp in thinned(recording.frames(), FRAME_RATE, stamps):
+        if labels is None or labels.step_at(stamp) >= 0:
+            frames.append((fit_frame(rgb, model.spec.image_size), stamp))
+            thumbnails.append(encode_thumbnail(frames[-1][0], rgb.shape[1] / rgb.shape[0]))
+    if labels:
+        labels.check_within(stamps)
+    if len(frames) < 2:
+        raise Ae2Error(f"{recording.name} shows the task for fewer than 2 frames.")
+    seen = tracker.encoder.embed(frames)
+    if view == "ego" and tracker.smooth(seen).lost.mean() > 0.5:
+        raise Ae2Error(
+            f"{recording.name} does not look like the robot's training runs; "
+            "add it to the task's ego clips and train again."
+        )
+    progress = (
+        model.timeline.progress_of(labels.step_at(seen.stamps), seen.stamps)
+        if labels
+        else _aligned(model, seen, view)
+    )
+    return Reference(recording.name, view, seen.stamps, progress, seen.embeddings, thumbnails)
+
+
+def _aligned(model: Model, seen: Embedded, view: View) -> NDArray[np.float64]:
+    """Progress along the likeliest path from the task's start to its end."""
+    readouts = model.index.readouts
+    rows = spread(len(seen.stamps), MOST_FRAMES)
+    evidence = readouts.get(view, next(iter(readouts.values())))(seen.embeddings[rows])
+    frame, place = cheapest_path(evidence.max(1, keepdims=True) - evidence).T
+    progress = np.bincount(frame, model.timeline.bin_progress[place]) / np.bincount(frame)
+    return np.interp(seen.stamps, seen.stamps[rows], progress)
+
+
+def _add(new: Reference, references: list[Reference]) -> None:
+    """A clip that the model has already is replaced; another of the same name gets a number."""
+    for index, old in enumerate(references):
+        same_size = old.embeddings.shape == new.embeddings.shape
+        if same_size and np.allclose(old.embeddings, new.embeddings, atol=2e-3):
+            references[index] = replace(new, name=old.name)
+            return
+    taken = {old.name for old in references}
+    names = (new.name if number == 1 else f"{new.name} ({number})" for number in count(1))
+    references.append(replace(new, name=next(name for name in names if name not in taken)))
+
+
+def _list(model: Model) -> None:
+    for shown in model.demonstrations:
+        steps = model.timeline.step_of(shown.progress)
+        starts = np.flatnonzero(np.diff(steps, prepend=-1))
+        phases = (f"{model.timeline.phases[steps[i]]} {shown.stamps[i]:.1f} s" for i in starts)
+        print(f"{shown.name}: {', '.join(phases)}")

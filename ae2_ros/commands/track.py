@@ -1,0 +1,74 @@
+"""`ae2 track`: follow a recording as the node would."""
+
+import csv as csv_module
+import math
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from ae2_ros.atomic import replacing
+from ae2_ros.drawing import VideoWriter, side_by_side
+from ae2_ros.errors import Ae2Error
+from ae2_ros.recordings import open_recording
+from ae2_ros.sample import video_path
+from ae2_ros.tracking import Estimate, Tracker
+from ae2_ros.tracking.session import Device
+
+FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def main(
+    model: str,
+    recording: str,
+    /,
+    csv: Path | None = None,
+    video: Path | None = None,
+    camera: str | None = None,
+    episode: int | None = None,
+    device: Device = "auto",
+) -> None:
+    """Print each change of phase or state in a recording, judged from past frames only.
+
+    Args:
+        model: A model folder, or `sample`.
+        recording: A video, a folder of images, a bag, a LeRobot data set, or `sample`.
+        csv: Write a row for each frame: time, phase, progress, confidence, state.
+        video: Write the recording beside the matching demonstration, as .mp4.
+        camera: The image topic or camera, if there are several.
+        episode: The episode, for a LeRobot data set.
+        device: Where the encoder runs.
+    """
+    source = video_path(recording)
+    paths = [path.resolve() for path in (source, csv, video) if path]
+    if len(set(paths)) < len(paths):
+        raise Ae2Error(f"{source}, --csv and --video must be different files.")
+    frames = open_recording(source, camera, episode).frames()
+    tracker = Tracker.load(model, device)
+    with ExitStack() as outputs:
+        write_row = outputs.enter_context(_table(csv)) if csv else None
+        film = outputs.enter_context(VideoWriter(video)) if video else None
+        said = None
+        for frame, estimate in tracker.track(frames):
+            if (estimate.state, estimate.step) != said:
+                said = estimate.state, estimate.step
+                print(f"{frame.stamp:7.2f} s  {estimate.state.value:8}  {estimate.phase}".rstrip())
+            if write_row:
+                write_row(frame.stamp, estimate)
+            if film:
+                film.write(side_by_side(frame.rgb, estimate, tracker.model), frame.stamp)
+
+
+@contextmanager
+def _table(path: Path) -> Iterator[Callable[[float, Estimate], None]]:
+    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        writer = csv_module.writer(file, lineterminator="\n")
+        writer.writerow(["time", "phase", "progress", "confidence", "state"])
+
+        def write_row(stamp: float, estimate: Estimate) -> None:
+            # An apostrophe keeps a spreadsheet from running a phase's name as a formula.
+            phase = "'" * estimate.phase.startswith(FORMULA_STARTS) + estimate.phase
+            progress = "" if math.isnan(estimate.progress) else f"{estimate.progress:.4f}"
+            confidence = f"{estimate.confidence:.4f}"
+            writer.writerow([f"{stamp:.3f}", phase, progress, confidence, estimate.state.value])
+
+        yield write_row

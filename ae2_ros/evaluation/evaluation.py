@@ -1,0 +1,108 @@
+"""All that `ae2 evaluate` works out about one model on one task."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from ae2_ros.errors import Ae2Error
+from ae2_ros.evaluation.embedded_clip import EmbeddedClip
+from ae2_ros.evaluation.live import methods, play, score_methods
+from ae2_ros.evaluation.representation import score_few_shot, score_representation
+from ae2_ros.evaluation.tables import ScoreTable, few_shot_table, live_table, paper_table
+from ae2_ros.recordings import Clip, Task
+from ae2_ros.recordings.names import name_key
+from ae2_ros.recordings.task import Split
+from ae2_ros.tracking import Embedded, Tracker
+
+
+class Evaluation:
+    """Live scores on a split's ego clips and, if `paper`, the paper's on all of its clips."""
+
+    def __init__(
+        self, tracker: Tracker, task: Task, split: Split, disturbances: int, paper: bool
+    ) -> None:
+        self._tracker = tracker
+        self._held_out = task.select(split)
+        self._embedded: dict[int, Embedded] = {}
+        self._runs, disturbed = [], []
+        rng = np.random.default_rng(0)
+        for clip in _scorable(task, split, tracker.model.timeline.phases):
+            straight, replays = play(tracker, clip, disturbances, rng)
+            self._embedded[id(clip)] = straight.embedded
+            self._runs.append(straight)
+            disturbed += replays
+
+        self._methods = methods(tracker, [self._embed(c) for c in task.select("train", "ego")])
+        self.live = {"straight": score_methods(self._methods, self._runs)}
+        if disturbed:
+            self.live["disturbed"] = score_methods(self._methods, disturbed)
+
+        self.representation, self.few_shot = None, []
+        if paper:
+            train = [self._for_paper(clip) for clip in task.select("train") if clip.labels]
+            test = [self._for_paper(clip) for clip in self._held_out]
+            self.representation = score_representation(train, test)
+            self.few_shot = score_few_shot(train, test)
+
+    def tables(self) -> list[ScoreTable]:
+        """The figures, laid out."""
+        tables = [live_table(f"Live tracking, {kind}", own) for kind, own in self.live.items()]
+        if self.representation:
+            tables.append(paper_table({"model": self.representation}))
+        if self.few_shot:
+            tables.append(few_shot_table({"model": self.few_shot}))
+        return tables
+
+    def figures(self) -> Mapping[str, Any]:
+        """The figures as plain data, with None for one that is missing."""
+        figures = {"live": self.live, "paper": self.representation, "few_shot": self.few_shot}
+        return json.loads(json.dumps(figures, default=asdict), parse_constant=lambda _: None)
+
+    def report(self, title: str) -> str:
+        """The HTML page."""
+        from ae2_ros.evaluation.report import ProgressCurves, ShownClip, render_report  # slow
+
+        curves = [
+            ProgressCurves(
+                run.name,
+                run.stamps,
+                run.progress,
+                *(self._methods[name](run.embedded).progress for name in ("tracker", "clock")),
+            )
+            for run in self._runs
+        ]
+        timeline, shown = self._tracker.model.timeline, []
+        for clip in self._held_out:
+            seen = self._embed(clip)
+            named = clip.labels if len(timeline.phases) > 1 else None
+            steps = named.step_at(seen.stamps) if named else np.full(len(seen.stamps), -1)
+            shown.append(ShownClip(clip, seen.stamps, seen.embeddings, steps))
+        return render_report(title, self.tables(), timeline, curves, shown)
+
+    def _embed(self, clip: Clip) -> Embedded:
+        if id(clip) not in self._embedded:
+            self._embedded[id(clip)] = play(self._tracker, clip, 0, np.random.default_rng())[
+                0
+            ].embedded
+        return self._embedded[id(clip)]
+
+    def _for_paper(self, clip: Clip) -> EmbeddedClip:
+        seen = self._embed(clip)
+        steps = clip.labels.step_at(seen.stamps) if clip.labels else None
+        return EmbeddedClip(seen.embeddings, steps, clip.view)
+
+
+def _scorable(task: Task, split: Split, phases: tuple[str, ...]) -> list[Clip]:
+    """The split's ego clips whose truth is known. With one phase, that takes no labels."""
+    clips = [clip for clip in task.select(split, "ego") if clip.labels or len(phases) == 1]
+    if not clips:
+        raise Ae2Error(f"{task.root} has no labelled clips in {split}/ego to score the model on.")
+    if len(phases) > 1 and list(map(name_key, task.phases)) != list(map(name_key, phases)):
+        raise Ae2Error(
+            f"{task.root} has the phases {', '.join(task.phases)}, "
+            f"but the model has {', '.join(phases)}."
+        )
+    return clips

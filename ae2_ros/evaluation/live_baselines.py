@@ -1,0 +1,88 @@
+"""Simpler ways to say where a robot is, which the tracker has to beat."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.linear_model import RidgeClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from ae2_ros.evaluation.live_metrics import Answers
+from ae2_ros.evaluation.warping import cosine_cost, spread
+from ae2_ros.tracking import Embedded, Model, Timeline
+from ae2_ros.tracking.belief import Dynamics, weigh
+
+MOST_DEMONSTRATIONS = 30
+MOST_FRAMES = 200  # of a demonstration, or of a clip that the probe learns from
+PROBE_RIDGE = 1000.0
+PROBE_SHARPNESS = 10.0  # nats a second for each unit of the classifier's score
+DTW_LONGEST_STEP = 3
+
+
+def clock(timeline: Timeline, run: Embedded) -> Answers:
+    """Elapsed time over the length of a usual run."""
+    return _at(timeline, (run.stamps - run.stamps[0]) / timeline.duration)
+
+
+class TimingProbe:
+    """Never looks at a demonstration: it cuts the robot's clips at the phases' mean shares.
+
+    A ridge classifier learns these labels from the trunk's features, and its scores are filtered.
+    """
+
+    def __init__(self, timeline: Timeline, clips: Sequence[Embedded]) -> None:
+        self._timeline, self._dynamics = timeline, Dynamics(timeline)
+        rows = [spread(len(clip.stamps), MOST_FRAMES) for clip in clips]
+        features = [clip.descriptors[own] for clip, own in zip(clips, rows, strict=True)]
+        steps = [timeline.step_of(np.linspace(0, 1, len(own))) for own in rows]
+        self._classifier = make_pipeline(StandardScaler(), RidgeClassifier(PROBE_RIDGE))
+        self._classifier.fit(np.concatenate(features), np.concatenate(steps))
+
+    def __call__(self, run: Embedded) -> Answers:
+        timeline = self._timeline
+        decided = self._classifier.decision_function(run.descriptors).reshape(len(run.stamps), -1)
+        classes = self._classifier.classes_
+        scores = np.full((len(decided), len(timeline.phases)), -1.0)
+        scores[:, classes] = np.hstack([-decided, decided]) if len(classes) == 2 else decided
+        belief, beliefs = self._dynamics.start, []
+        for elapsed, score in zip(np.diff(run.stamps, prepend=run.stamps[0]), scores, strict=True):
+            evidence = PROBE_SHARPNESS * elapsed * score[timeline.bin_steps]
+            belief = weigh(belief @ self._dynamics.transition(elapsed), evidence)
+            beliefs.append(belief)
+        phases = beliefs @ timeline.bin_phases
+        return Answers(phases.argmax(1), beliefs @ timeline.bin_progress, phases.max(1))
+
+
+def nearest_neighbour(model: Model, run: Embedded) -> Answers:
+    """The progress of the demonstration frame with the most similar embedding."""
+    embeddings, progress = map(np.concatenate, zip(*_demonstrations(model), strict=True))
+    return _at(model.timeline, progress[(run.embeddings @ embeddings.T).argmax(1)])
+
+
+def online_dtw(model: Model, run: Embedded) -> Answers:
+    """The end of the cheapest path that only moves forward: the median over demonstrations."""
+    answers = []
+    for embeddings, progress in _demonstrations(model):
+        total = np.where(np.arange(len(progress)) == 0, 0.0, np.inf)
+        ends = []
+        for cost in cosine_cost(run.embeddings, embeddings):
+            reachable = total.copy()
+            for step in range(1, DTW_LONGEST_STEP + 1):
+                np.minimum(reachable[step:], total[:-step], out=reachable[step:])
+            total = reachable + cost
+            ends.append(total.argmin())
+        answers.append(progress[ends])
+    return _at(model.timeline, np.median(answers, axis=0))
+
+
+def _demonstrations(model: Model) -> list[tuple[NDArray, NDArray]]:
+    shown = model.demonstrations
+    chosen = [shown[index] for index in spread(len(shown), MOST_DEMONSTRATIONS)]
+    rows = [spread(len(clip.stamps), MOST_FRAMES) for clip in chosen]
+    return [(c.embeddings[own], c.progress[own]) for c, own in zip(chosen, rows, strict=True)]
+
+
+def _at(timeline: Timeline, progress: NDArray) -> Answers:
+    progress = progress.clip(0, 1)
+    return Answers(timeline.step_of(progress), progress)

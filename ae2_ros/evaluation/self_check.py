@@ -1,0 +1,62 @@
+"""Whether a model is any good, judged with no labels on the robot's clips."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ae2_ros.evaluation.live_baselines import clock
+from ae2_ros.evaluation.live_metrics import Answers, score_live
+from ae2_ros.evaluation.live_runs import Run, disturb
+from ae2_ros.tracking import Embedded, Model
+from ae2_ros.tracking.progress_filter import ProgressFilter
+
+MOST_RUNS = 20
+REPLAYS = 20  # in all
+GOOD = 0.6  # of the clock's error
+
+
+@dataclass(frozen=True)
+class SelfCheck:
+    """Mean progress errors on disturbed replays of the robot's training runs."""
+
+    error: float
+    clock_error: float
+    left_out: bool  # whether each run was embedded by weights that had not seen it
+
+    @property
+    def is_good(self) -> bool:
+        """Whether the tracker is clearly better than guessing from elapsed time."""
+        return self.error < GOOD * self.clock_error
+
+    def verdict(self) -> str:
+        """The result, for the person who trained the model."""
+        runs = "left-out runs" if self.left_out else "runs that it trained on, which flatters it"
+        figures = (
+            f"With late starts, pauses and setbacks on {runs}, progress is off by "
+            f"{self.error:.2f}, and a clock's by {self.clock_error:.2f}."
+        )
+        if self.is_good:
+            return f"This model beats a clock. {figures}"
+        return (
+            f"WARNING: this model does not clearly beat a clock. {figures} Record more runs "
+            "from the robot's camera, each showing the whole task once."
+        )
+
+
+def self_check(model: Model, runs: Sequence[Run], left_out: bool) -> SelfCheck:
+    """Replay `runs` out of step with time. Only a model that knows the frames can follow them."""
+    rng = np.random.default_rng(0)
+    replays = []
+    for index in range(REPLAYS):
+        run = runs[index % len(runs)]
+        frames, stamps = disturb(run.stamps, rng)
+        seen = Embedded(stamps, run.embedded.embeddings[frames], run.embedded.descriptors[frames])
+        replays.append(Run(run.name, seen, run.steps[frames], run.progress[frames]))
+    tracked = [Answers.of(ProgressFilter(model).update_all(run.embedded)) for run in replays]
+    timed = [clock(model.timeline, run.embedded) for run in replays]
+    return SelfCheck(
+        score_live(replays, tracked).progress_error,
+        score_live(replays, timed).progress_error,
+        left_out,
+    )

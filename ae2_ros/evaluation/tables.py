@@ -1,0 +1,94 @@
+"""Scores laid out once, for the terminal and for the report."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+
+from ae2_ros.evaluation.live_metrics import LiveScores
+from ae2_ros.evaluation.representation import FewShotScore, RepresentationScores
+
+MISSING = "-"
+LIVE_ROWS = {
+    "f1": ("Phase F1", 1),
+    "progress_error": ("Progress error", 3),
+    "delay_seconds": ("Delay, s", 2),
+    "flickers_per_minute": ("Flickers a minute", 1),
+    "recovery_seconds": ("Recovery, s", 2),
+    "lost": ("Frames lost, %", 1),
+    "done": ("Runs done, %", 0),
+    "false_done": ("False done, %", 0),
+    "calibration_error": ("Calibration, %", 1),
+}
+
+
+@dataclass(frozen=True)
+class ScoreTable:
+    """Rows of text under a header; the first column names the row."""
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    note: str = ""
+
+    def show(self) -> None:
+        """Print the table. Names from users' files are not read as markup."""
+        first, *others = self.header
+        columns = [Column(first, overflow="fold"), *(Column(c, justify="right") for c in others)]
+        table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+        for row in self.rows:
+            table.add_row(*row)
+        console = Console(markup=False, emoji=False, highlight=False)
+        console.print(self.title, style="bold")
+        console.print(table, *filter(None, [self.note]), "", sep="\n")
+
+
+def number(value: float, decimals: int) -> str:
+    """A score as a table's cell."""
+    return MISSING if math.isnan(value) else f"{value:.{decimals}f}"
+
+
+def live_table(title: str, scores: Mapping[str, LiveScores]) -> ScoreTable:
+    """The live-tracking metrics, with a column for each method."""
+    rows = [
+        [label, *(number(getattr(own, field), decimals) for own in scores.values())]
+        for field, (label, decimals) in LIVE_ROWS.items()
+    ]
+    return ScoreTable(title, ["", *scores], rows)
+
+
+def paper_table(scores: Mapping[str, RepresentationScores]) -> ScoreTable:
+    """The paper's four evaluations, with a column for each named set of embeddings."""
+    columns = [_paper_cells(column) for column in scores.values()]
+    rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
+    note = f"{MISSING} means that a score lacks the labels or the clips that it needs."
+    incomplete = any(MISSING in row for row in rows)
+    return ScoreTable("The paper's metrics", ["", *scores], rows, note if incomplete else "")
+
+
+def few_shot_table(scores: Mapping[str, Sequence[FewShotScore]]) -> ScoreTable:
+    """Mean and standard deviation of F1, with a column for each named set of embeddings."""
+    rows = []
+    for row in zip(*scores.values(), strict=True):
+        size = f"{row[0].share:.0%} ({row[0].clips})" if row[0].share else str(row[0].clips)
+        rows.append([size, *(f"{100 * s.f1:.1f} +/- {100 * s.deviation:.1f}" for s in row)])
+    return ScoreTable("Few-shot classification F1", ["Labelled clips", *scores], rows)
+
+
+def _paper_cells(scores: RepresentationScores) -> dict[str, str]:
+    percentages = {"Classification F1": scores.f1} | {
+        f"Retrieval mAP@{k}": settings for k, settings in scores.map.items()
+    }
+    cells = {
+        f"{metric}, {setting}": number(100 * score, 1)
+        for metric, settings in percentages.items()
+        for setting, score in settings.items()
+    }
+    return cells | {
+        "Progression R^2": number(scores.progression_r2, 3),
+        "Progression R^2, with frame number": number(scores.progression_r2_with_time_column, 3),
+        "Kendall's tau": number(scores.kendall_tau, 3),
+    }

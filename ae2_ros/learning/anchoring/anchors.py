@@ -1,0 +1,141 @@
+"""Lay the labelled clips' phases over the clips that have none."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.stats import rankdata
+
+from ae2_ros.learning.anchoring.boundaries import match_edges, motion, profile
+from ae2_ros.learning.anchoring.cross_fit import principal_components
+from ae2_ros.learning.anchoring.self_alignment import Run, SelfAlignment
+from ae2_ros.learning.frame_cache import CachedClip
+from ae2_ros.recordings.task import UNLABELLED
+from ae2_ros.tracking import Timeline
+from ae2_ros.tracking.timeline import mean_shares, phase_seconds
+
+FRAMES = 100  # of each clip are aligned, or 8 a phase if that is more
+LEAST_SECONDS = 0.2  # that a phase is taken to last
+Progress = dict[CachedClip, NDArray[np.float64]]
+Features = Callable[[CachedClip, NDArray[np.int64]], NDArray[np.float32]]
+
+
+@dataclass(frozen=True, eq=False)
+class Anchors:
+    """The task's timeline, and each clip's progress along it, frame by frame."""
+
+    timeline: Timeline
+    progress: Progress
+
+
+def anchor_clips(
+    clips: Sequence[CachedClip], phases: tuple[str, ...], features: Features, across_views: bool
+) -> Anchors:
+    """Align the clips by the `features` of some of their frames.
+
+    Unless features mean the same `across_views`, each view is aligned with itself alone.
+    """
+    steps = {c: c.clip.labels.step_at(c.stamps) for c in clips if c.clip.labels}
+    phases = phases if steps else UNLABELLED  # held-out clips alone may name phases
+    spent = [phase_seconds(own, clip.stamps, len(phases)) for clip, own in steps.items()]
+    shares = mean_shares(spent or [np.ones(len(phases))])
+    timeline = Timeline(phases, shares, shares)
+    progress = {clip: timeline.progress_of(own, clip.stamps) for clip, own in steps.items()}
+
+    ego, exo = ([c for c in clips if c.clip.view == view] for view in ("ego", "exo"))
+    for group in [list(clips)] if across_views else [ego, exo]:
+        progress |= _synchronised(group, progress)
+        if any(clip not in progress for clip in group):
+            progress |= _align(group, timeline, progress, features, across_views)
+
+    spent = [phase_seconds(timeline.step_of(progress[c]), c.stamps, len(phases)) for c in ego]
+    seconds = np.median(spent, axis=0).clip(min=LEAST_SECONDS)
+    return Anchors(replace(timeline, seconds=tuple(seconds.tolist())), progress)
+
+
+def _synchronised(clips: Sequence[CachedClip], known: Progress) -> Progress:
+    """Progress of the clips that were filmed together with a known one."""
+    episodes = {clip.clip.episode: clip for clip in known if clip.clip.episode is not None}
+    return {
+        clip: known[twin][np.searchsorted((twin.stamps[1:] + twin.stamps[:-1]) / 2, clip.stamps)]
+        for clip in clips
+        if clip not in known and (twin := episodes.get(clip.clip.episode or "")) is not None
+    }
+
+
+def _align(
+    clips: Sequence[CachedClip],
+    timeline: Timeline,
+    known: Progress,
+    features: Features,
+    across_views: bool,
+) -> Progress:
+    """First line the clips up, then find the phases along them, then line them up by phase."""
+    rows = [_rows(clip, timeline) for clip in clips]
+    given = [known[c][own] if c in known else None for c, own in zip(clips, rows, strict=True)]
+    components = principal_components(
+        lambda index: features(clips[index], rows[index]), len(clips), centred=not across_views
+    )
+    alignment = SelfAlignment(list(map(Run, components, given)))
+    places = _evened(alignment.align(Timeline(("",), (1.0,), (1.0,)), use_labels=False))
+
+    if any(own is not None for own in given):
+        edges = _labelled_edges(places, given, timeline)
+    elif len(timeline.phases) > 1 and known:
+        edges = match_edges(
+            timeline.edges,
+            profile(*zip(*(_moving(c, p, timeline) for c, p in known.items()), strict=True)),
+            profile(places, [motion(c.images[own]) for c, own in zip(clips, rows, strict=True)]),
+            _usual_seconds(clips) / _usual_seconds(list(known)),
+        )
+    else:
+        edges = timeline.edges
+    start = [
+        np.interp(place, edges, timeline.edges) if own is None else own
+        for place, own in zip(places, given, strict=True)
+    ]
+    paced = replace(timeline, seconds=tuple(np.diff(edges).clip(min=0.01).tolist()))
+    return {
+        clip: _filled_in(clip, own, found)
+        for clip, own, found in zip(clips, rows, alignment.align(paced, start), strict=True)
+        if clip not in known
+    }
+
+
+def _rows(clip: CachedClip, timeline: Timeline) -> NDArray[np.int64]:
+    """Every k-th frame: uneven strides would show up as motion."""
+    wanted = max(FRAMES, 8 * len(timeline.phases))
+    return np.arange(0, len(clip), max(round(len(clip) / wanted), 1))
+
+
+def _evened(places: Sequence[NDArray]) -> list[NDArray[np.float64]]:
+    """Rename the places so that the clips spend equally long at each."""
+    ranks = rankdata(np.concatenate(places)) - 0.5
+    return np.split(ranks / len(ranks), np.cumsum([len(own) for own in places])[:-1])
+
+
+def _labelled_edges(
+    places: Sequence[NDArray], given: Sequence[NDArray | None], timeline: Timeline
+) -> NDArray[np.float64]:
+    """The places at which the labelled clips' phases change."""
+    pairs = [(place, own) for place, own in zip(places, given, strict=True) if own is not None]
+    place, progress = map(np.concatenate, zip(*pairs, strict=True))
+    before = (progress[:, None] < timeline.edges[1:-1]).mean(0)
+    return np.concatenate([[0.0], np.quantile(place, before), [1.0]])
+
+
+def _moving(clip: CachedClip, progress: NDArray, timeline: Timeline) -> tuple[NDArray, NDArray]:
+    rows = _rows(clip, timeline)
+    return progress[rows], motion(clip.images[rows])
+
+
+def _usual_seconds(clips: Sequence[CachedClip]) -> float:
+    return float(np.median([np.ptp(clip.stamps) for clip in clips]))
+
+
+def _filled_in(clip: CachedClip, rows: NDArray, progress: NDArray) -> NDArray[np.float64]:
+    """Progress for the frames between `rows`: straight lines, but none across a setback."""
+    frames = np.arange(len(clip))
+    before = progress[np.searchsorted(rows, frames, side="right") - 1]
+    return np.maximum(np.interp(frames, rows, progress), before)
