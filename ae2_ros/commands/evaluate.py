@@ -1,12 +1,14 @@
 """`ae2 evaluate`: score a model on clips that it was not trained on."""
 
 import json as json_module
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TextIO
 
 import tyro
 
 from ae2_ros.atomic import replacing
+from ae2_ros.errors import Ae2Error
 from ae2_ros.evaluation.evaluation import Evaluation
 from ae2_ros.recordings import TaskOptions, load_task
 from ae2_ros.tracking import Tracker
@@ -37,14 +39,20 @@ def main(
         paper: Whether to compute the paper's metrics, which embed the exo clips too.
         device: Where the encoder runs.
     """
-    evaluation = Evaluation(
-        Tracker.load(model, device), load_task(task, options), split, disturbances, paper
-    )
-    for table in evaluation.tables():
-        table.show()
-    if json:
-        with replacing(json) as partial:
-            partial.write_text(json_module.dumps(evaluation.figures(), indent=1) + "\n", "utf-8")
-    if report:
-        with replacing(report) as partial:
-            partial.write_text(evaluation.report(f"{model} on {task}"), "utf-8")
+    if json and report and json.resolve() == report.resolve():
+        raise Ae2Error(f"--json and --report both name {json}; give each its own file.")
+    tracker, clips = Tracker.load(model, device), load_task(task, options)
+    with ExitStack() as files:  # opened first, so that a wrong path does not cost the evaluation
+        json_file, report_file = (_open(path, files) if path else None for path in (json, report))
+        evaluation = Evaluation(tracker, clips, split, disturbances, paper)
+        for table in evaluation.tables():
+            table.show()
+        if json_file:
+            print(json_module.dumps(evaluation.figures(), indent=1), file=json_file)
+        if report_file:
+            report_file.write(evaluation.report(f"{model} on {task}"))
+
+
+def _open(path: Path, files: ExitStack) -> TextIO:
+    partial = files.enter_context(replacing(path))
+    return files.enter_context(partial.open("w", encoding="utf-8", errors="replace"))

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,12 @@ import numpy as np
 from ae2_ros.errors import Ae2Error
 from ae2_ros.evaluation.embedded_clip import EmbeddedClip
 from ae2_ros.evaluation.live import methods, play, score_methods
-from ae2_ros.evaluation.representation import score_few_shot, score_representation
+from ae2_ros.evaluation.representation import (
+    FewShotScore,
+    RepresentationScores,
+    score_few_shot,
+    score_representation,
+)
 from ae2_ros.evaluation.tables import ScoreTable, few_shot_table, live_table, paper_table
 from ae2_ros.recordings import Clip, Task
 from ae2_ros.recordings.names import name_key
@@ -25,7 +30,8 @@ class Evaluation:
         self, tracker: Tracker, task: Task, split: Split, disturbances: int, paper: bool
     ) -> None:
         self._tracker = tracker
-        self._held_out = task.select(split)
+        self._pictured = task.select(split, "ego")
+        self._pictured += task.select(split, "exo") or task.select("train", "exo")
         self._embedded: dict[int, Embedded] = {}
         self._runs, disturbed = [], []
         rng = np.random.default_rng(0)
@@ -40,25 +46,28 @@ class Evaluation:
         if disturbed:
             self.live["disturbed"] = score_methods(self._methods, disturbed)
 
-        self.representation, self.few_shot = None, []
+        self.paper: dict[str, RepresentationScores] = {}
+        self.few_shot: list[FewShotScore] = []
         if paper:
-            train = [self._for_paper(clip) for clip in task.select("train") if clip.labels]
-            test = [self._for_paper(clip) for clip in self._held_out]
-            self.representation = score_representation(train, test)
+            splits = [clip for clip in task.select("train") if clip.labels], task.select(split)
+            train, test = ([self._for_paper(clip) for clip in clips] for clips in splits)
+            self.paper["model"] = score_representation(train, test)
             self.few_shot = score_few_shot(train, test)
+            train, test = ([self._as_clock(clip) for clip in clips] for clips in splits)
+            self.paper["clock"] = score_representation(train, test)
 
     def tables(self) -> list[ScoreTable]:
         """The figures, laid out."""
         tables = [live_table(f"Live tracking, {kind}", own) for kind, own in self.live.items()]
-        if self.representation:
-            tables.append(paper_table({"model": self.representation}))
+        if self.paper:
+            tables.append(paper_table(self.paper))
         if self.few_shot:
             tables.append(few_shot_table({"model": self.few_shot}))
         return tables
 
     def figures(self) -> Mapping[str, Any]:
         """The figures as plain data, with None for one that is missing."""
-        figures = {"live": self.live, "paper": self.representation, "few_shot": self.few_shot}
+        figures = {"live": self.live, "paper": self.paper, "few_shot": self.few_shot}
         return json.loads(json.dumps(figures, default=asdict), parse_constant=lambda _: None)
 
     def report(self, title: str) -> str:
@@ -75,7 +84,7 @@ class Evaluation:
             for run in self._runs
         ]
         timeline, shown = self._tracker.model.timeline, []
-        for clip in self._held_out:
+        for clip in self._pictured:
             seen = self._embed(clip)
             named = clip.labels if len(timeline.phases) > 1 else None
             steps = named.step_at(seen.stamps) if named else np.full(len(seen.stamps), -1)
@@ -84,15 +93,18 @@ class Evaluation:
 
     def _embed(self, clip: Clip) -> Embedded:
         if id(clip) not in self._embedded:
-            self._embedded[id(clip)] = play(self._tracker, clip, 0, np.random.default_rng())[
-                0
-            ].embedded
+            straight, _ = play(self._tracker, clip, 0, np.random.default_rng(0))
+            self._embedded[id(clip)] = straight.embedded
         return self._embedded[id(clip)]
 
     def _for_paper(self, clip: Clip) -> EmbeddedClip:
         seen = self._embed(clip)
-        steps = clip.labels.step_at(seen.stamps) if clip.labels else None
-        return EmbeddedClip(seen.embeddings, steps, clip.view)
+        return EmbeddedClip.of(clip, seen.stamps, seen.embeddings)
+
+    def _as_clock(self, clip: Clip) -> EmbeddedClip:
+        """Elapsed seconds in place of each embedding: the score that needs no pictures."""
+        stamps = self._embed(clip).stamps
+        return replace(self._for_paper(clip), embeddings=(stamps - stamps[0])[:, None])
 
 
 def _scorable(task: Task, split: Split, phases: tuple[str, ...]) -> list[Clip]:
