@@ -44,7 +44,7 @@ setup(
     python_requires=">=3.10",
     install_requires=[
         "anyascii>=0.3",
-        "av>=14,<19",  # each major release changes its interface
+        "av>=17.1,<19",  # each major release changes its interface
         "jinja2>=3",
         "matplotlib>=3.6",
         "numpy>=1.24",
@@ -55,7 +55,7 @@ setup(
         "pyarrow>=15",
         "pyyaml>=5.4",
         "rich>=13",
-        "rosbags>=0.10.11",
+        "rosbags>=0.11.9",
         "rosbags-image>=0.10.4",
         "scikit-learn>=1.4",
         "scipy>=1.11",
