@@ -28,6 +28,7 @@ from ae2_ros.learning.feature_cache import cache_features
 from ae2_ros.learning.frame_cache import CachedClip, cache_clips
 from ae2_ros.learning.learner import Learner
 from ae2_ros.learning.objectives import OBJECTIVES
+from ae2_ros.learning.pipeline import prepare_training
 from ae2_ros.learning.sampling import Pairing
 from ae2_ros.learning.trainer import Trainer, start_accelerator
 from ae2_ros.learning.training_clip import prepare_clips
@@ -61,6 +62,7 @@ METHODS: dict[str, dict] = {
     "+ object": {"objective": "ae2", "objects": True, "hinge_weight": 0.0},
     "+ object + contrast (AE2)": {"objective": "ae2", "objects": True},
 }
+DEFAULT = "Default preset, with labels"
 Splits = Sequence[Sequence[CachedClip]]  # train, val, test
 
 
@@ -70,6 +72,7 @@ def main(
     preset: str | None = None,
     set: tuple[str, ...] = (),
     boxes: Path | None = None,
+    only: str = "",
 ) -> None:
     """Print one Markdown table a task. A task's labels_all.csv is used if it has one.
 
@@ -78,6 +81,7 @@ def main(
         preset: A preset of `ae2 train` that has the paper's head, in place of the small one.
         set: Changes to the preset, such as seed=1.
         boxes: A folder in which TASK.npz, if it is there, holds the boxes of the task TASK.
+        only: Train only the methods whose name holds this word.
     """
     config = with_settings(choose("preset", preset, PRESETS) if preset else SMALL, set)
     for path in tasks:
@@ -87,11 +91,11 @@ def main(
             labels=labels if labels.exists() else None,
             boxes=own_boxes if own_boxes and own_boxes.exists() else None,
         )
-        print_table(load_task(path, options), config)
+        print_table(load_task(path, options), config, only)
     print(f"This took {time.process_time() / 60:.1f} core-minutes.")
 
 
-def print_table(task: Task, config: TrainConfig) -> None:
+def print_table(task: Task, config: TrainConfig, only: str) -> None:
     splits = [
         cache_clips(task.select(split), config.image_size, config.frame_rate)
         for split in ("train", "val", "test")
@@ -105,12 +109,14 @@ def print_table(task: Task, config: TrainConfig) -> None:
         train, test = (embed(clips, pooled(clips, encoder)) for clips in splits[::2])
         print_row(name, list(score_representation(train, test).table_1().values()))
     note = ""
-    for name, changes in METHODS.items():
-        method = replace(config, **changes)
+    for name in (name for name in METHODS if only in name):
+        method = replace(config, **METHODS[name])
         scores = [math.nan] * len(clock)
         if applies(method, task):
             scores, note = train_and_score(method, splits)
         print_row(name, scores)
+    if only in DEFAULT:
+        print_row(DEFAULT, score_default(task, config, splits))
     print(f"\n{note}\n" if note else "", flush=True)
 
 
@@ -140,6 +146,16 @@ def train_and_score(config: TrainConfig, splits: Splits) -> tuple[list[float], s
             "with the teacher's."
         )
     return list(scores.table_1().values()), note
+
+
+def score_default(task: Task, config: TrainConfig, splits: Splits) -> list[float]:
+    """The default preset on the same frames. It learns from the task's own labels.csv."""
+    frames = {"image_size": config.image_size, "frame_rate": config.frame_rate}
+    learner = Learner(replace(PRESETS["default"], seed=config.seed, **frames))
+    encoder = learner.to(start_accelerator().device).encoder
+    Trainer(learner, prepare_training(load_task(task.root), encoder)[0]).run()
+    train, test = (embed_clips(encoder, prepare_clips(c, encoder, False)) for c in splits[::2])
+    return list(score_representation(train, test).table_1().values())
 
 
 def elapsed(clips: Sequence[CachedClip]) -> Iterator[np.ndarray]:

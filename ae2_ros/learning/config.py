@@ -41,7 +41,6 @@ class TrainConfig:
     hinge_weight: float = 1.0  # lambda of Eq. 5
     hinge_frames: int = 16  # "# Pos. Frames" of Table 5
     cyclic: bool = False  # the hinge takes half of its frames: the action undoes itself
-    diagonal_weight: float = 0.0  # of an even-pace target that fades out
 
     # Optimisation
     seed: int = 0
@@ -97,7 +96,6 @@ _PAPER = TrainConfig(
     objective="ae2",
     hinge_weight=1.0,
     hinge_frames=32,
-    diagonal_weight=0.0,
     steps=3000,
     clips_per_step=8,  # 4 pairs
     frames_per_clip=32,
@@ -152,15 +150,15 @@ def choose(kind: str, name: str, choices: Mapping[str, Choice]) -> Choice:
 
 def with_settings(config: TrainConfig, settings: Sequence[str]) -> TrainConfig:
     """Apply words such as `steps=400` and `context_seconds=0.5,1`."""
+    changes = {}
     for setting in settings:
         name, _, text = setting.partition("=")
         kind: Any = choose("setting", name, {field.name: field.type for field in fields(config)})
         words = [text.capitalize()] if kind is bool else text.split(",")
         try:
             with contextlib.redirect_stderr(io.StringIO()):
-                value = tyro.cli(kind, args=words)
+                changes[name] = tyro.cli(kind, args=words)
         except SystemExit:
             example = getattr(config, name)
             raise Ae2Error(f"'{setting}' needs a value like its present one, {example}.") from None
-        config = replace(config, **{name: value})
-    return config
+    return replace(config, **changes)

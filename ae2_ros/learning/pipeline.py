@@ -19,7 +19,7 @@ from ae2_ros.learning.frame_cache import CachedClip, cache_clips
 from ae2_ros.learning.learner import Learner
 from ae2_ros.learning.targets import anchor_by_trunk, scale_head, with_targets
 from ae2_ros.learning.trainer import Trainer, start_accelerator
-from ae2_ros.learning.training_clip import prepare_clips
+from ae2_ros.learning.training_clip import TrainingClip, prepare_clips
 from ae2_ros.learning.validation import box_overlap
 from ae2_ros.recordings import Task
 from ae2_ros.recordings.task import Split
@@ -39,12 +39,7 @@ def train_model(task: Task, config: TrainConfig, out: Path, checkpoint: Path | N
         _require_boxes(task)
     accelerator = start_accelerator()
     learner = Learner(config).to(accelerator.device)
-    cached = _cache(task, "train", config)
-    clips = prepare_clips(cached, learner.encoder)
-    anchors = _anchors(cached, task, learner.encoder)
-    if anchors:
-        clips = with_targets(clips, anchors)
-        scale_head(cached, learner.encoder)
+    clips, anchors = prepare_training(task, learner.encoder)
     val_cached = _cache(task, "val", config) if config.validations else []
     val_clips = prepare_clips(val_cached, learner.encoder, augment=False)
 
@@ -59,7 +54,7 @@ def train_model(task: Task, config: TrainConfig, out: Path, checkpoint: Path | N
         if (overlap := box_overlap(learner.encoder, judged)) is not None:
             logger.info(f"The box head overlaps the {split} clips' boxes by {overlap:.2f} (IoU).")
             record[f"box_overlap_{split}"] = overlap
-    _write(learner.encoder, cached, task, anchors, record, out)
+    _write(learner.encoder, [clip.cached for clip in clips], task, anchors, record, out)
 
 
 def export_model(checkpoint: Path, task: Task, out: Path) -> None:
@@ -69,6 +64,16 @@ def export_model(checkpoint: Path, task: Task, out: Path) -> None:
     encoder, state = load_encoder(checkpoint)
     cached = _cache(task, "train", encoder.config)
     _write(encoder, cached, task, _anchors(cached, task, encoder), _record(state), out)
+
+
+def prepare_training(task: Task, encoder: Encoder) -> tuple[list[TrainingClip], Anchors | None]:
+    """The task's training clips, with targets and a scaled head if the objective is anchored."""
+    cached = _cache(task, "train", encoder.config)
+    clips, anchors = prepare_clips(cached, encoder), _anchors(cached, task, encoder)
+    if anchors:
+        clips = with_targets(clips, anchors)
+        scale_head(cached, encoder)
+    return clips, anchors
 
 
 def _require_boxes(task: Task) -> None:

@@ -13,7 +13,7 @@ from ae2_ros.learning.objectives.ae2 import hinge_frames
 from ae2_ros.learning.objectives.gta import cycle_loss
 
 TIME = torch.linspace(0, 1, 12)
-CONFIG = replace(TINY, embedding_size=2, diagonal_weight=0, hinge_frames=len(TIME))
+CONFIG = replace(TINY, embedding_size=2, hinge_frames=len(TIME))
 
 
 def arc(position):
@@ -25,12 +25,10 @@ def objective(name, **settings):
     return OBJECTIVES[name](replace(CONFIG, **settings))
 
 
-def loss(of, *clips, seconds=6.0, elapsed=0.0):
+def loss(of, *clips, seconds=6.0):
     position = TIME.expand(len(clips), -1)
     boxes = torch.zeros(*position.shape, 4, 5)
-    batch = SimpleNamespace(
-        position=position, stamps=seconds * position, boxes=boxes, elapsed=elapsed
-    )
+    batch = SimpleNamespace(position=position, stamps=seconds * position, boxes=boxes)
     return of(torch.stack(clips), batch).item()
 
 
@@ -47,13 +45,6 @@ def test_ae2_is_equation_5():
     assert loss(with_hinge, FORWARD, FORWARD) == pytest.approx(0.01 * plain)
     expected = 0.01 * (wrong_way + 3 * (wrong_way - plain))
     assert loss(with_hinge, FORWARD, BACKWARD) == pytest.approx(expected, rel=1e-4)
-
-
-def test_the_even_pace_target_fades_out():
-    guided, plain = objective("ae2", diagonal_weight=1), loss(objective("ae2"), FORWARD, SLOW_START)
-    extra = [loss(guided, FORWARD, SLOW_START, elapsed=at) - plain for at in (0, 0.25, 0.5, 0.9)]
-    assert extra[0] > 0
-    assert extra[1:] == pytest.approx([extra[0] / 2, 0, 0], abs=1e-5)
 
 
 def test_hinge_frames_follow_box_confidence_and_keep_their_order():

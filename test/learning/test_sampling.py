@@ -23,7 +23,7 @@ def batch_of(clips, pairing=Pairing.ANY, **settings):
 @pytest.mark.parametrize("rate", [5, 10])
 def test_context_is_in_seconds_whatever_the_rate(rate):
     clips = [Clip(Square("a", 30, rate), view, "train") for view in ("ego", "exo")]
-    config = replace(CONFIG, context_seconds=(0.4, 1.0))
+    config = replace(CONFIG, head="linear", context_seconds=(0.4, 1.0))
     ready = prepared(Encoder(config), clips)
     batch = Sampler(ready, config, Pairing.ANY).batch(0)
     earlier = (batch.stamps[..., None] - torch.tensor([0, 0.4, 1.0])).clamp(min=0)

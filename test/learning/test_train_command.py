@@ -13,7 +13,7 @@ from ae2_ros.learning.config import PRESETS, with_settings
 from ae2_ros.tracking import Tracker
 
 REPOSITORY = Path(__file__).parents[2]
-SMALL = ["--set", "backbone=test_resnet", "pretrained=false", "image_size=64", "steps=3"]
+SMALL = ["--set", "backbone=test_resnet", "pretrained=false", "image_size=96", "steps=3"]
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +55,7 @@ def test_train_and_export_make_the_same_model(task, tmp_path):
         (["--set", "steps=0"], "steps must be 1 or more"),
         (["--set", "learning_rate=nan"], "learning_rate must be"),
         (["--set", "image_size=100"], "multiple of 32"),
-        (["--set", "head=big"], "no head 'big'"),
+        (["--set", "head=big", "objective=ae2"], "no head 'big'"),
         (["--set", "objective=best"], "no objective 'best'"),
         (["--set", "backbone=resnet0"], "backbone 'resnet0' could not be loaded"),
         (["--set", "backbone=test_vit", "pretrained=false"], "not one of timm's ResNets"),
@@ -74,6 +74,11 @@ def test_a_folder_that_is_not_a_model_is_refused_before_any_work(task, empty_cac
     assert ae2("train", task, "--out", task, *SMALL) == 1
     assert "will not be replaced" in capsys.readouterr().err
     assert not empty_cache.exists()
+
+
+def test_a_checkpoint_may_not_turn_the_output_into_a_foreign_folder(task, tmp_path, capsys):
+    assert ae2("train", task, "--out", tmp_path, "--checkpoint", tmp_path / "run.pt", *SMALL) == 1
+    assert "outside the model folder" in capsys.readouterr().err
 
 
 def test_export_names_a_missing_checkpoint(task, tmp_path, capsys):

@@ -102,7 +102,7 @@ def test_another_file_is_neither_resumed_nor_overwritten(tmp_path, content):
 def test_the_weights_that_validate_best_are_kept(tmp_path, monkeypatch):
     scores = iter([0.2, 0.9, 0.5])
     monkeypatch.setattr(trainer_module, "validation_score", lambda *_: next(scores))
-    config = replace(TINY, diagonal_weight=0, validations=3)
+    config = replace(TINY, validations=3)
     learner, trainer = make_trainer(config, tmp_path / "chosen.pt")
     assert trainer.run().encoder_step == 4
     four_steps = trained(replace(config, steps=4, validations=0), tmp_path / "four.pt")
@@ -117,8 +117,10 @@ def test_a_diverged_run_stops_and_saves_no_nan(tmp_path):
     assert all(w.isfinite().all() for w in Checkpoint.read(tmp_path / "a.pt").encoder.values())
 
 
-@pytest.mark.parametrize("objective", OBJECTIVES)
-def test_every_objective_trains_the_head_and_leaves_a_frozen_trunk(tmp_path, objective):
+@pytest.mark.parametrize("objective", sorted(set(OBJECTIVES) - {"anchored"}))
+def test_every_unsupervised_objective_trains_the_head_and_leaves_a_frozen_trunk(
+    tmp_path, objective
+):
     config = replace(TINY, objective=objective, steps=2)
     learner, trainer = make_trainer(config, tmp_path / "a.pt")
     before = {name: w.clone() for name, w in learner.encoder.state_dict().items()}

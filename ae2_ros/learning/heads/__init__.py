@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from ae2_ros.learning.config import TrainConfig
-from ae2_ros.learning.heads.attention import AttentionHead
 from ae2_ros.learning.heads.base import Head
 from ae2_ros.learning.heads.linear import LinearHead
 from ae2_ros.learning.heads.paper import PaperHead
@@ -11,6 +10,5 @@ from ae2_ros.learning.trunk import Trunk
 
 HEADS: dict[str, Callable[[TrainConfig, Trunk], Head]] = {
     "linear": LinearHead,
-    "attention": AttentionHead,
     "paper": PaperHead,
 }

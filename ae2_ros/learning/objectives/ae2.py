@@ -8,8 +8,6 @@ from ae2_ros.learning.batch import Batch
 from ae2_ros.learning.objectives.base import Objective
 
 SCALE = 0.01
-DIAGONAL_SPREAD = 0.1  # of a clip's length
-DIAGONAL_LASTS = 0.5  # of training
 
 
 class Ae2(Objective):
@@ -17,17 +15,13 @@ class Ae2(Objective):
 
     def forward(self, embeddings: Tensor, batch: Batch) -> Tensor:
         config = self.config
-        cost = matching_cost(*all_pairs(embeddings))
-        loss = SCALE * path_cost(cost).mean()
+        loss = SCALE * path_cost(matching_cost(*all_pairs(embeddings))).mean()
         if config.hinge_weight:
             frames = hinge_frames(batch.boxes[..., 4].mean(-1), config.hinge_frames, config.cyclic)
             subset = embeddings.take_along_dim(frames[..., None], 1)
             forward, hinge = reversal_hinge(matching_cost(*all_pairs(subset)))
             # The authors' release averages the subset's cost with that of all frames.
             loss = loss / 2 + SCALE * (forward / 2 + config.hinge_weight * hinge).mean()
-        weight = config.diagonal_weight * (1 - batch.elapsed / DIAGONAL_LASTS)
-        if weight > 0:
-            loss = loss + weight * _even_pace(cost, batch.position)
         return loss
 
 
@@ -39,10 +33,3 @@ def hinge_frames(confidence: Tensor, count: int, cyclic: bool) -> Tensor:
     count = min(count, confidence.shape[1])
     frames = torch.multinomial(confidence + 1e-6, count).sort().values
     return frames.chunk(2, 1)[int(torch.randint(2, ()))] if cyclic else frames
-
-
-def _even_pace(cost: Tensor, position: Tensor) -> Tensor:
-    """Cross-entropy against matching frames that are equally far through their clips."""
-    x, y = all_pairs(position)
-    target = (-0.5 * ((x[:, :, None] - y[:, None]) / DIAGONAL_SPREAD) ** 2).softmax(-1)
-    return (target * cost).sum(-1).mean()
