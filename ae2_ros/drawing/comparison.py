@@ -36,7 +36,7 @@ def side_by_side(rgb: NDArray[np.uint8], estimate: Estimate, model: Model) -> ND
     _draw_panel(canvas, _LIVE, "robot", rgb)
     if estimate.phase:
         name, time = estimate.demonstration, estimate.demonstration_time
-        title = f"demonstration at {time:.1f} s: {name}"
+        title = f"demonstration at {time:.1f} s: {name.rpartition('/')[2]}"
         _draw_panel(canvas, _DEMONSTRATION, title, model.thumbnail(name, time))
     else:
         _draw_panel(canvas, _DEMONSTRATION, "demonstration", None)
@@ -84,7 +84,8 @@ def _draw_bar(canvas: NDArray[np.uint8], progress: float, model: Model) -> None:
             fill(canvas, done, _shade(phase_colour(step), 0.65))
         write(canvas, segment, name, align=0.5)
     if not math.isnan(progress):
-        fill(canvas, Box(reached - 1, _BAR.y - 6, 3, _BAR.height + 12), INK)
+        for y in (_BAR.y - 7, _BAR.y + _BAR.height - 5):  # a marker that spares the names
+            fill(canvas, Box(reached - 1, y, 3, 12), INK)
 
 
 def _shade(colour: Colour, strength: float) -> Colour:

@@ -75,7 +75,8 @@ def plan(arguments: Mapping[str, str]) -> list[Process]:
     if plays:
         processes.append(node("player", _PLAYER, respawn=False, vital=True))
     if own["visualizer"]:
-        processes.append(node("visualizer", settings.VISUALIZER, own["respawn"], vital=False))
+        records = "record" in given
+        processes.append(node("visualizer", settings.VISUALIZER, own["respawn"], vital=records))
     if own["rviz"]:
         view = ["-d", str(shipped("launch/track_progress.rviz"))]
         options = {**common, "package": "rviz2", "executable": "rviz2", "arguments": view}
