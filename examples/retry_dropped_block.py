@@ -3,6 +3,7 @@
 python examples/retry_dropped_block.py [MODEL]
 """
 
+import math
 import sys
 from collections.abc import Callable
 from contextlib import closing
@@ -17,25 +18,26 @@ from ae2_ros.errors import Ae2Error
 from ae2_ros.tracking import Timeline, Tracker
 
 HOLDING = ("carry", "place")
-PATIENCE = 1.5  # seconds; a tracker enters a phase a little after the arm does
+SETBACK = 0.1  # a fall in progress this large means that the block is gone
+SETTLING = 0.5  # seconds from the alarm to the next attempt, in which the block comes to rest
 MOST_RETRIES = 2
 TIME_LIMIT = 45.0  # seconds
 
-# Given the seconds since the run began and since this attempt began, name the phase.
-Witness = Callable[[float, float], str]
+Witness = Callable[[float], float]  # gives the progress, at so many seconds into the run
 
 
 class DropAlarm:
-    """The whole decision. It is given two phase names, and nothing of the simulator."""
+    """The whole decision. It is given nothing of the simulator's state."""
 
     def __init__(self) -> None:
-        self._agreed_at = 0.0
+        self._furthest = 0.0
 
-    def rings(self, intended: str, witnessed: str, now: float) -> bool:
-        """True once the arm has meant to hold the block for a while, and is not seen to."""
-        if intended not in HOLDING or witnessed in HOLDING:
-            self._agreed_at = now
-        return now - self._agreed_at >= PATIENCE
+    def rings(self, intended_phase: str, progress: float) -> bool:
+        """True if, while the arm means to hold the block, progress falls or is lost (NaN)."""
+        if intended_phase not in HOLDING:
+            return False
+        self._furthest = max(self._furthest, progress)
+        return math.isnan(progress) or progress < self._furthest - SETBACK
 
 
 @dataclass(frozen=True)
@@ -50,11 +52,14 @@ def run(simulator: Simulator, witness: Witness, seed: int, drop: bool) -> Outcom
     rng = np.random.default_rng(seed)
     simulator.reset(rng)
     attempt, alarm, slip = Attempt(simulator.object, rng), DropAlarm(), Slip(rng) if drop else None
-    retries, began = 0, 0.0
-    for now in np.arange(0, TIME_LIMIT, 1 / FRAME_RATE).tolist():
-        if alarm.rings(attempt.phase, witness(now, now - began), now) and retries < MOST_RETRIES:
+    retries, retry_at = 0, math.inf
+    for now in (np.arange(TIME_LIMIT * FRAME_RATE) / FRAME_RATE).tolist():
+        if alarm.rings(attempt.phase, witness(now)) and retries < MOST_RETRIES:
+            retry_at = min(retry_at, now + SETTLING)
+        if now >= retry_at:
             # As a grasp planner would, the simulator tells a new attempt where the block lies.
-            attempt, retries, began = Attempt(simulator.object, rng), retries + 1, now
+            attempt, alarm = Attempt(simulator.object, rng), DropAlarm()
+            retries, retry_at = retries + 1, math.inf
         advance(simulator, attempt, slip)
         if attempt.finished:
             break
@@ -63,13 +68,12 @@ def run(simulator: Simulator, witness: Witness, seed: int, drop: bool) -> Outcom
 
 def camera_witness(tracker: Tracker, simulator: Simulator) -> Witness:
     tracker.reset()
-    return lambda now, _: tracker.update(simulator.picture("ego"), now).phase
+    return lambda now: tracker.update(simulator.picture("ego"), now).progress
 
 
 def timer_witness(timeline: Timeline) -> Witness:
-    """Assume that each phase takes as long as it usually does."""
-    starts = np.cumsum(timeline.seconds[:-1])
-    return lambda _, elapsed: timeline.phases[np.searchsorted(starts, elapsed)]
+    """Assume that the run takes as long as it usually does."""
+    return lambda now: min(now / timeline.duration, 1.0)
 
 
 def main(model: str = "sample", /, runs: int = 30, seed: int = 1000, drop: bool = True) -> None:
@@ -83,7 +87,7 @@ def main(model: str = "sample", /, runs: int = 30, seed: int = 1000, drop: bool 
     """
     if runs < 1:
         raise Ae2Error(f"--runs must be 1 or more, not {runs}.")
-    tracker = Tracker.load(model)
+    tracker = Tracker.load(model, threads=1)
     timeline = tracker.model.timeline
     if timeline.phases != PHASES:
         raise Ae2Error(f"{model} is not a model of the sample task: {', '.join(PHASES)}.")
@@ -95,7 +99,7 @@ def main(model: str = "sample", /, runs: int = 30, seed: int = 1000, drop: bool 
                 outcomes[name].append(run(simulator, witness, number, drop))
                 print(f"seed {number}, {name}: {outcomes[name][-1]}", file=sys.stderr)
 
-    print("| Phase from | Block in the goal bin | Runs with a retry | Mean seconds |")
+    print("| Progress from | Block in the goal bin | Runs with a retry | Mean seconds |")
     print("|---|---|---|---|")
     for name, results in outcomes.items():
         successes = sum(result.success for result in results)
