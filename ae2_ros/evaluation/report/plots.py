@@ -61,7 +61,9 @@ def plot_trajectories(clips: Sequence[ShownClip]) -> bytes:
         marker = "o" if shown.clip.view == "ego" else "^"
         time = np.linspace(0.25, 1, len(track))
         axes.plot(*track.T, color="lightgrey", linewidth=0.6, zorder=0)
-        axes.scatter(*track.T, c=time, cmap=shades, vmin=0, vmax=1, marker=marker, s=22)
+        axes.scatter(
+            track[:, 0], track[:, 1], c=time, cmap=shades, vmin=0, vmax=1, marker=marker, s=22
+        )
     axes.set(xticks=[], yticks=[])
     return _png(figure)
 
