@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from ae2_ros.tracking.timeline import Timeline
 
-SETBACKS_PER_SECOND = 0.02  # back to anywhere earlier
-LEAPS_PER_SECOND = 1e-4  # ahead to anywhere later
+SETBACKS_PER_SECOND = 0.05  # back to anywhere earlier
+LEAPS_PER_SECOND = 1e-5  # ahead to anywhere later
 RESTARTS_PER_SECOND = 0.3  # from the end to the start
 LATE_START = 0.1  # the chance that the first frame is not at the task's start
 TICK = 1 / 240  # seconds; transitions are cached by whole ticks

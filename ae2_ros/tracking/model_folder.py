@@ -4,6 +4,8 @@ import hashlib
 import json
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -35,12 +37,8 @@ def read_model(path: Path | str) -> Model:
     for name in FILES:
         if not (folder / name).is_file():
             raise Ae2Error(f"The model {folder} is incomplete: {name} is missing.")
-    try:
+    with _blaming(folder / MANIFEST):
         return _read_parts(folder, manifest)
-    except (KeyError, IndexError, TypeError, ValueError, EOFError, BadZipFile) as error:
-        raise Ae2Error(
-            f"The model {folder} is damaged ({type(error).__name__}: {error}); copy it again."
-        ) from error
 
 
 def check_replaceable(target: Path) -> None:
@@ -75,6 +73,14 @@ def write_model(model: Model, target: Path) -> None:
             shutil.rmtree(leftover, ignore_errors=True)
 
 
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError, EOFError, BadZipFile) as error:
+        raise Ae2Error(f"{path} is damaged ({error!r}); copy the model again.") from error
+
+
 def _read_manifest(folder: Path) -> dict[str, Any]:
     path = folder / MANIFEST
     if not folder.exists():
@@ -100,15 +106,16 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
 
 def _read_parts(folder: Path, manifest: dict[str, Any]) -> Model:
     onnx = (folder / ENCODER).read_bytes()
-    with np.load(folder / REFERENCES) as archive:
-        arrays = dict(archive)
+    with _blaming(folder / REFERENCES), (folder / REFERENCES).open("rb") as file:
+        arrays = dict(np.load(file))
     for name, found in (
         (ENCODER, hashlib.sha256(onnx).hexdigest()),
         (REFERENCES, str(arrays["encoder_sha256"])),
     ):
         if found != manifest["encoder_sha256"]:
             raise Ae2Error(f"{folder / name} is not the one that {MANIFEST} was written for.")
-    jpegs = np.asarray(np.load(folder / THUMBNAILS, mmap_mode="r"))  # read only when drawn
+    with _blaming(folder / THUMBNAILS):
+        jpegs = np.asarray(np.load(folder / THUMBNAILS, mmap_mode="r"))  # read only when drawn
     ends = np.cumsum(arrays["thumbnail_bytes"])
     frames = [entry["frames"] for entry in manifest["references"]]
     if sum(frames) != len(ends) or ends[-1] != len(jpegs):

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ae2_ros.tracking.timeline import Timeline
 
-SHRINKAGE = 0.01  # of the scatter's trace, added in every direction
+SHRINKAGE = 0.004  # of the scatter's trace, added in every direction
 LEAST_SCATTER = 3e-4  # of the total variance: memorised clips must not make a readout certain
 
 

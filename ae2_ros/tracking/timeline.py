@@ -19,6 +19,10 @@ class Timeline:
     shares: tuple[float, ...]  # each phase's mean part of the labelled demonstrations
     seconds: tuple[float, ...]  # how long the robot usually spends in each phase
 
+    def __post_init__(self) -> None:
+        if not 0 < len(self.phases) == len(self.shares) == len(self.seconds):
+            raise ValueError("each phase needs one share and one duration")
+
     @property
     def duration(self) -> float:
         """Seconds that a usual run takes."""

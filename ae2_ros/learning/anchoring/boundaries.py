@@ -1,6 +1,7 @@
 """Carry phase boundaries across views, by the one thing that both views share: when things move."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -15,7 +16,7 @@ BASE_DOUBT = 0.1
 
 def motion(images: NDArray[np.uint8]) -> NDArray[np.float64]:
     """How much the picture changes around each frame, as a rank from 0 to 1 within the clip."""
-    change = np.array([cv2.norm(a, b) for a, b in zip(images, images[1:], strict=False)])
+    change = np.array([cv2.norm(a, b) for a, b in pairwise(images)])
     around = np.append(change[0], change) + np.append(change, change[-1])
     return rankdata(around) / len(around)
 
@@ -44,7 +45,7 @@ def match_edges(
 
     best = np.where(cuts == 0, 0.0, -np.inf)
     choices, agreements = [], []
-    for first, last in zip(edges, edges[1:], strict=False):
+    for first, last in pairwise(edges):
         theirs = np.interp(first + (last - first) * along, GRID, demonstrated)
         ours = np.interp(starts[..., None] + lengths[..., None] * along, GRID, robot)
         agreement = (ours * theirs).mean(-1) * (lengths + last - first) / 2

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 SAMPLED_FRAMES = 1200
 COMPONENTS = 384
 FOLDS = 12
-RIDGE = 3.0  # for features of unit total variance
+RIDGE = 1.5  # for features of unit total variance
 
 
 def principal_components(

@@ -12,11 +12,11 @@ from ae2_ros.tracking import Timeline
 from ae2_ros.tracking.belief import locate_all, posteriors
 from ae2_ros.tracking.readout import Readout
 
-ROUNDS = 6
+ROUNDS = 10
 CLIP_EVIDENCE = 60.0  # independent looks that a whole clip is worth, whatever its length
-SETBACKS_PER_CLIP = 1.0
+SETBACKS_PER_CLIP = 2.0
 LAST_SETBACK = 0.8  # of progress; later, what looks like a retry is the way home
-SPREAD = 0.08  # of progress: places this near look alike
+SPREAD = 0.12  # of progress: places this near look alike
 LEAST_CODE_SIZE = 10
 
 

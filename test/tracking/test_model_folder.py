@@ -1,0 +1,98 @@
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from toy_task import build_toy_model, toy_graph
+
+from ae2_ros.errors import Ae2Error
+from ae2_ros.tracking import Model, write_model
+from ae2_ros.tracking.model_folder import FILES
+
+
+@pytest.fixture
+def folder(toy_model, tmp_path):
+    return shutil.copytree(toy_model, tmp_path / "model")
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.parent.rglob("*") if path.is_file()}
+
+
+def edit_manifest(folder, **changes):
+    path = folder / "model.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+def test_a_model_comes_back_whole(folder):
+    built, read = build_toy_model(), Model.load(folder)
+    assert (read.onnx, read.spec, read.timeline) == (built.onnx, built.spec, built.timeline)
+    assert read.appearance.limits == built.appearance.limits
+    np.testing.assert_array_equal(read.appearance.bases, built.appearance.bases)
+    np.testing.assert_allclose(read.references[0].embeddings, built.references[0].embeddings, 1e-3)
+    np.testing.assert_array_equal(read.thumbnail("exo/a.mp4", 2), built.thumbnail("exo/a.mp4", 2))
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_missing_file_is_named(folder, name):
+    (folder / name).unlink()
+    with pytest.raises(Ae2Error, match=name):
+        Model.load(folder)
+
+
+@pytest.mark.parametrize("kept", [0, 0.5])
+@pytest.mark.parametrize("name", FILES)
+def test_a_file_cut_short_is_named(folder, name, kept):
+    data = (folder / name).read_bytes()
+    (folder / name).write_bytes(data[: int(len(data) * kept)])
+    with pytest.raises(Ae2Error, match=name):
+        Model.load(folder)
+
+
+@pytest.mark.parametrize("name", ["encoder.onnx", "references.npz"])
+def test_a_file_of_another_model_is_refused(folder, tmp_path, name):
+    write_model(replace(build_toy_model(), onnx=toy_graph(gain=2)), tmp_path / "other")
+    shutil.copy(tmp_path / "other" / name, folder)
+    with pytest.raises(Ae2Error, match=f"{name} is not the one"):
+        Model.load(folder)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"format_version": 2}, "newer.*upgrade"),
+        ({"format_version": 0}, "no release"),
+        ({"timeline": {}}, "model.json"),
+        ({"timeline": {"phases": ["a"], "shares": [0.5, 0.5], "seconds": [1, 1]}}, "model.json"),
+    ],
+)
+def test_a_manifest_that_cannot_be_used_is_refused(folder, changes, message):
+    edit_manifest(folder, **changes)
+    with pytest.raises(Ae2Error, match=message):
+        Model.load(folder)
+
+
+def test_a_folder_that_is_not_a_model_is_never_replaced(tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / "model.json").write_text('{"someone": "else"}')
+    before = contents(tmp_path / "out")
+    with pytest.raises(Ae2Error, match="will not be replaced"):
+        write_model(build_toy_model(), tmp_path / "out")
+    assert contents(tmp_path / "out") == before
+
+
+def test_replacing_a_model_keeps_the_users_own_files(folder):
+    (folder / "notes").mkdir()
+    (folder / "notes" / "model.json").write_text("mine")
+    write_model(build_toy_model(("x", "y")), folder)
+    assert Model.load(folder).timeline.phases == ("x", "y")
+    assert (folder / "notes" / "model.json").read_text() == "mine"
+    assert list(folder.parent.iterdir()) == [folder]
+
+
+def test_a_failed_write_leaves_the_old_model(folder):
+    before = contents(folder)
+    with pytest.raises(TypeError):
+        write_model(replace(build_toy_model(), training={"not JSON": object()}), folder)
+    assert contents(folder) == before
