@@ -36,7 +36,7 @@ DEFAULTS = Settings()
 class Rig:
     """Keeps the latest estimate and diagnostics, and calls `on_estimate` for each estimate."""
 
-    def __init__(self, process: psutil.Popen) -> None:
+    def __init__(self, process: subprocess.Popen) -> None:
         self.process = process
         self.node = rclpy.create_node("rig", namespace="/ae2")
         self.estimate = None
@@ -77,7 +77,7 @@ class Rig:
 
     def megabytes(self) -> float:
         """The tracker's resident memory."""
-        return self.process.memory_info().rss / 1e6
+        return psutil.Process(self.process.pid).memory_info().rss / 1e6
 
     def _hear(self, message) -> None:
         self.estimate = message
@@ -98,7 +98,7 @@ def running_tracker(settings: Settings) -> Iterator[tuple[Rig, float]]:
     for name, value in asdict(settings).items():
         options += ["-p", f"{name}:={value}"]
     began = time.monotonic()
-    process = psutil.Popen(
+    process = subprocess.Popen(
         [sys.executable, "-m", "ae2_ros.nodes.tracker", "--ros-args", *options],
         stdin=subprocess.DEVNULL,
     )

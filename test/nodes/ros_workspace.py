@@ -19,8 +19,8 @@ class Workspace:
         return self.prefixes[0] / "lib" / "ae2_ros" / name
 
     def environment(self):
-        """What sourcing the workspace's setup file does."""
-        return _prepended(
+        """What sourcing the workspace does; and messages check their fields, as Humble's do."""
+        return {"ROS_PYTHON_CHECK_FIELDS": "1"} | _prepended(
             AMENT_PREFIX_PATH=self.prefixes,
             LD_LIBRARY_PATH=[prefix / "lib" for prefix in self.prefixes],
             PYTHONPATH=[_python_folder(prefix) for prefix in self.prefixes],
