@@ -37,19 +37,19 @@ class TrainConfig:
 
     # Objective
     objective: str = "anchored"  # a name in objectives.OBJECTIVES
-    alignment_weight: float = 0.1  # of AE2's loss within the anchored objective
+    alignment_weight: float = 1.0  # of AE2's loss within the anchored objective
     hinge_weight: float = 1.0  # lambda of Eq. 5
     hinge_frames: int = 16  # "# Pos. Frames" of Table 5
     cyclic: bool = False  # the hinge takes half of its frames: the action undoes itself
 
     # Optimisation
     seed: int = 0
-    steps: int = 400
+    steps: int = 300
     clips_per_step: int = 8  # on each rank
     frames_per_clip: int = 32
     learning_rate: float = 1e-2
     anneal: bool = True  # lower the learning rate in a straight line to 0
-    weight_decay: float = 2e-4
+    weight_decay: float = 4e-4
     augmented_copies: int = 0  # cached for each clip; fine-tuning augments every draw instead
     validations: int = 0  # how often to score the val clips, keeping the best weights
     checkpoint_seconds: float = 30.0

@@ -18,6 +18,7 @@ from ae2_ros.learning.frame_cache import CachedClip
 from ae2_ros.learning.heads.linear import CODE_SIZE, MEMBERS, pooled
 from ae2_ros.learning.training_clip import TrainingClip
 
+CODE_SPREAD = 0.06  # of progress: finer than aligning needs, so that the very end stands out
 logger = logging.getLogger(__name__)
 
 
@@ -32,7 +33,7 @@ def anchor_by_trunk(
 
 def with_targets(clips: Sequence[TrainingClip], anchors: Anchors) -> list[TrainingClip]:
     """Give the clips their codes and folds."""
-    codes = progress_codes(anchors.timeline, CODE_SIZE).astype(np.float32)
+    codes = progress_codes(anchors.timeline, CODE_SIZE, CODE_SPREAD).astype(np.float32)
     fold = folds([clip.cached for clip in clips])
     return [
         replace(

@@ -10,7 +10,7 @@ from ae2_ros.tracking.timeline import Timeline
 
 SETBACKS_PER_SECOND = 0.05  # back to anywhere earlier
 LEAPS_PER_SECOND = 1e-5  # ahead to anywhere later
-RESTARTS_PER_SECOND = 0.3  # from the end to the start
+RESTARTS_PER_SECOND = 0.05  # from the end to the start
 LATE_START = 0.1  # the chance that the first frame is not at the task's start
 TICK = 1 / 240  # seconds; transitions are cached by whole ticks
 MAX_SECONDS = 600.0
@@ -31,8 +31,9 @@ class Dynamics:
         tick = np.linalg.matrix_power(np.eye(bins) + rates * TICK / pieces, pieces)
         self._power = lru_cache(maxsize=128)(lambda ticks: np.linalg.matrix_power(tick, ticks))
 
+        late = weight * (1 - timeline.bin_progress) ** 4  # the end often looks like the start
         early = np.exp(-np.arange(bins) / 2)
-        self.start = (1 - LATE_START) * early / early.sum() + LATE_START * weight
+        self.start = (1 - LATE_START) * early / early.sum() + LATE_START * late / late.sum()
 
     def transition(self, seconds: float) -> NDArray[np.float64]:
         """The chance of moving from each bin to each other in `seconds` of work: (from, to)."""

@@ -11,6 +11,7 @@ from ae2_ros.tracking.appearance import MOTION_SECONDS
 from ae2_ros.tracking.model import Model
 
 LOOKS_PER_SECOND = 2.0  # frames closer in time than this repeat each other's mistakes
+LENIENCY = 1.5  # nats; a smaller misfit may be the scene's doing, and hardly adds up
 FIRST_FRAME_SECONDS = 0.5  # what the first frame counts for, and the most that any does
 NOVELTY_SECONDS = 0.3  # novelty is averaged over about this long
 MAX_NOVELTY = 3.0  # so that the average comes back soon after the view does
@@ -49,7 +50,9 @@ class EvidenceStream:
         else:  # a view that has just appeared counts in full, moving or not
             seconds = min(work, FIRST_FRAME_SECONDS) if self._in_view else FIRST_FRAME_SECONDS
             self._in_view = True
-        return Evidence(seconds * LOOKS_PER_SECOND * self._readouts[view](embedding), work, lost)
+        fit = self._readouts[view](embedding)
+        misfit = np.hypot(fit.max() - fit, LENIENCY)
+        return Evidence(-seconds * LOOKS_PER_SECOND * misfit, work, lost)
 
     def _activity(self, descriptor: NDArray, stamp: float) -> float:
         """From 0 at rest to 1 at work. Squared, so that a camera's noise counts for little."""

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ae2_ros.tracking.readout import Readout
 from ae2_ros.tracking.timeline import Timeline
 
-SPREAD = 0.03  # of progress: a bin also learns from frames this near
+SPREAD = 0.04  # of progress: a bin also learns from frames this near
 
 
 @dataclass(frozen=True, eq=False)

@@ -78,7 +78,8 @@ def _align(
         lambda index: features(clips[index], rows[index]), len(clips), centred=not across_views
     )
     alignment = SelfAlignment(list(map(Run, components, given)))
-    places = _evened(alignment.align(Timeline(("",), (1.0,), (1.0,)), use_labels=False))
+    plain = Timeline(("",), (1.0,), (1.0,))
+    places = _evened(alignment.align(plain, use_labels=False), plain)
 
     if any(own is not None for own in given):
         edges = _labelled_edges(places, given, timeline)
@@ -96,9 +97,10 @@ def _align(
         for place, own in zip(places, given, strict=True)
     ]
     paced = replace(timeline, seconds=tuple(np.diff(edges).clip(min=0.01).tolist()))
+    aligned = _evened(alignment.align(paced, start), timeline)
     return {
         clip: _filled_in(clip, own, found)
-        for clip, own, found in zip(clips, rows, alignment.align(paced, start), strict=True)
+        for clip, own, found in zip(clips, rows, aligned, strict=True)
         if clip not in known
     }
 
@@ -109,10 +111,14 @@ def _rows(clip: CachedClip, timeline: Timeline) -> NDArray[np.int64]:
     return np.arange(0, len(clip), max(round(len(clip) / wanted), 1))
 
 
-def _evened(places: Sequence[NDArray]) -> list[NDArray[np.float64]]:
-    """Rename the places so that the clips spend equally long at each."""
-    ranks = rankdata(np.concatenate(places)) - 0.5
-    return np.split(ranks / len(ranks), np.cumsum([len(own) for own in places])[:-1])
+def _evened(places: Sequence[NDArray], timeline: Timeline) -> list[NDArray[np.float64]]:
+    """Respace each phase so that the clips spend equally long at every place in it."""
+    joined = np.concatenate(places)
+    steps = timeline.step_of(joined)
+    for step in np.unique(steps):
+        ranks = rankdata(joined[steps == step]) - 0.5
+        joined[steps == step] = timeline.edges[step] + timeline.shares[step] * ranks / len(ranks)
+    return np.split(joined, np.cumsum([len(own) for own in places])[:-1])
 
 
 def _labelled_edges(

@@ -73,9 +73,9 @@ class SelfAlignment:
         return Readout.fit(seen, beliefs, timeline, SPREAD)(seen)
 
 
-def progress_codes(timeline: Timeline, size: int) -> NDArray[np.float64]:
+def progress_codes(timeline: Timeline, size: int, spread: float = SPREAD) -> NDArray[np.float64]:
     """A smooth vector for each bin that tells its phase and its place there: (bins, size)."""
-    alike = timeline.likeness(SPREAD)
+    alike = timeline.likeness(spread)
     codes = np.hstack([0.5 * alike / np.sqrt(alike.sum(1, keepdims=True)), timeline.bin_phases])
     left, strengths, _ = np.linalg.svd(codes - codes.mean(0), full_matrices=False)
     return (left * strengths)[:, :size]
