@@ -20,11 +20,19 @@ class Workspace:
 
     def environment(self):
         """What sourcing the workspace does; and messages check their fields, as Humble's do."""
-        return {"ROS_PYTHON_CHECK_FIELDS": "1"} | _prepended(
+        environment = _prepended(
             AMENT_PREFIX_PATH=self.prefixes,
             LD_LIBRARY_PATH=[prefix / "lib" for prefix in self.prefixes],
-            PYTHONPATH=[_python_folder(prefix) for prefix in self.prefixes],
         )
+        inherited = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+        folders = [
+            *(str(_python_folder(prefix)) for prefix in self.prefixes),
+            *(f for f in inherited if not Path(f, "ae2_msgs").exists()),  # a sourced build's
+        ]
+        return environment | {
+            "PYTHONPATH": os.pathsep.join(folders),
+            "ROS_PYTHON_CHECK_FIELDS": "1",
+        }
 
 
 def colcon_build(root, *options):
