@@ -67,7 +67,8 @@ def _scores(folder: Path, seed: int, one_ego_label: bool, keep: Path) -> dict:
         train_model(
             _label_ego(task, seed) if one_ego_label else task, TrainConfig(seed=seed), model
         )
-        evaluation = Evaluation(Tracker.load(model), task, "test", disturbances=2, paper=False)
+        disturbances = 0 if one_ego_label else 2
+        evaluation = Evaluation(Tracker.load(model), task, "test", disturbances, paper=False)
         figures.write_text(json.dumps(evaluation.figures()["live"]))
     return json.loads(figures.read_text())
 
