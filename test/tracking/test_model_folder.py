@@ -1,13 +1,14 @@
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
-from toy_task import build_toy_model, toy_graph
+from toy_task import build_toy_model, toy_graph, toy_run
 
 from ae2_ros.errors import Ae2Error
-from ae2_ros.tracking import Model, write_model
+from ae2_ros.tracking import Model, Tracker, write_model
 from ae2_ros.tracking.model_folder import FILES
 
 
@@ -32,6 +33,14 @@ def test_a_model_comes_back_whole(folder):
     np.testing.assert_array_equal(read.appearance.bases, built.appearance.bases)
     np.testing.assert_allclose(read.references[0].embeddings, built.references[0].embeddings, 1e-3)
     np.testing.assert_array_equal(read.thumbnail("exo/a.mp4", 2), built.thumbnail("exo/a.mp4", 2))
+
+
+def test_a_folder_of_format_version_1_opens_whole():
+    tracker = Tracker.load(Path(__file__).parents[1] / "data" / "model_v1", "cpu")
+    _, halfway = list(tracker.track(toy_run()))[30]
+    assert (halfway.phase, halfway.demonstration) == ("carry", "exo/a.mp4")
+    assert halfway.progress == pytest.approx(0.5, abs=0.04)
+    assert tracker.model.thumbnail("exo/a.mp4", 3.0).shape == (48, 64, 3)
 
 
 @pytest.mark.parametrize("name", FILES)
