@@ -58,14 +58,23 @@ def main(
     for recording in found:
         own = marks.get(recording.name)
         labelled = label_with(own, tracker.model.timeline.phases) if own else None
-        _add(_demonstration(tracker, recording, view, labelled), references)
+        content = recording.fingerprint()
+        old = next((known for known in references if known.fingerprint == content), None)
+        if old is None:
+            new = _demonstration(tracker, recording, view, labelled)
+            references.append(replace(new, name=_unused(new.name, references)))
+        elif labelled:
+            new = _demonstration(tracker, recording, old.view, labelled)
+            references[references.index(old)] = replace(new, name=old.name)
+        else:
+            print(f"{recording.name} is in the model already, as {old.name}.")
     grown = replace(tracker.model, references=tuple(references))
     write_model(grown, target)
     _list(grown)
 
 
 def _demonstration(
-    tracker: Tracker, recording: Recording, view: View, labels: Labels | None
+    tracker: Tracker, recording: Recording, view: str, labels: Labels | None
 ) -> Reference:
     model, stamps = tracker.model, list[float]()
     frames, thumbnails = [], []
@@ -78,20 +87,22 @@ def _demonstration(
     if len(frames) < 2:
         raise Ae2Error(f"{recording.name} shows the task for fewer than 2 frames.")
     seen = tracker.encoder.embed(frames)
-    if view == "ego" and tracker.smooth(seen).lost.mean() > 0.5:
+    if (view == "ego" or labels is None) and tracker.smooth(seen).lost.mean() > 0.5:
+        remedy = "give its phases with --labels, or " if view == "exo" else ""
         raise Ae2Error(
-            f"{recording.name} does not look like the robot's training runs; "
-            "add it to the task's ego clips and train again."
+            f"{recording.name} looks like none of the model's training clips; "
+            f"{remedy}add it to the task and train again."
         )
     progress = (
         model.timeline.progress_of(labels.step_at(seen.stamps), seen.stamps)
         if labels
         else _aligned(model, seen, view)
     )
-    return Reference(recording.name, view, seen.stamps, progress, seen.embeddings, thumbnails)
+    name, content = recording.name, recording.fingerprint()
+    return Reference(name, view, seen.stamps, progress, seen.embeddings, thumbnails, content)
 
 
-def _aligned(model: Model, seen: Embedded, view: View) -> NDArray[np.float64]:
+def _aligned(model: Model, seen: Embedded, view: str) -> NDArray[np.float64]:
     """Progress along the likeliest path from the task's start to its end."""
     readouts = model.index.readouts
     rows = spread(len(seen.stamps), MOST_FRAMES)
@@ -101,16 +112,10 @@ def _aligned(model: Model, seen: Embedded, view: View) -> NDArray[np.float64]:
     return np.interp(seen.stamps, seen.stamps[rows], progress)
 
 
-def _add(new: Reference, references: list[Reference]) -> None:
-    """A clip that the model has already is replaced; another of the same name gets a number."""
-    for index, old in enumerate(references):
-        same_size = old.embeddings.shape == new.embeddings.shape
-        if same_size and np.allclose(old.embeddings, new.embeddings, atol=2e-3):
-            references[index] = replace(new, name=old.name)
-            return
-    taken = {old.name for old in references}
-    names = (new.name if number == 1 else f"{new.name} ({number})" for number in count(1))
-    references.append(replace(new, name=next(name for name in names if name not in taken)))
+def _unused(name: str, references: list[Reference]) -> str:
+    taken = {reference.name for reference in references}
+    numbered = (name if number == 1 else f"{name} ({number})" for number in count(1))
+    return next(candidate for candidate in numbered if candidate not in taken)
 
 
 def _list(model: Model) -> None:

@@ -19,6 +19,7 @@ from ae2_ros.evaluation.representation import (
 from ae2_ros.evaluation.tables import ScoreTable, few_shot_table, live_table, paper_table
 from ae2_ros.recordings import Clip, Task
 from ae2_ros.recordings.names import name_key
+from ae2_ros.recordings.phases import Mark, label_with
 from ae2_ros.recordings.task import Split
 from ae2_ros.tracking import Embedded, Tracker
 
@@ -30,6 +31,7 @@ class Evaluation:
         self, tracker: Tracker, task: Task, split: Split, disturbances: int, paper: bool
     ) -> None:
         self._tracker = tracker
+        task = _in_terms_of(task, tracker.model.timeline.phases)
         self._pictured = task.select(split, "ego")
         self._pictured += task.select(split, "exo") or task.select("train", "exo")
         self._embedded: dict[int, Embedded] = {}
@@ -112,9 +114,20 @@ def _scorable(task: Task, split: Split, phases: tuple[str, ...]) -> list[Clip]:
     clips = [clip for clip in task.select(split, "ego") if clip.labels or len(phases) == 1]
     if not clips:
         raise Ae2Error(f"{task.root} has no labelled clips in {split}/ego to score the model on.")
-    if len(phases) > 1 and list(map(name_key, task.phases)) != list(map(name_key, phases)):
-        raise Ae2Error(
-            f"{task.root} has the phases {', '.join(task.phases)}, "
-            f"but the model has {', '.join(phases)}."
-        )
     return clips
+
+
+def _in_terms_of(task: Task, phases: tuple[str, ...]) -> Task:
+    """Label the clips by the model's steps: on its own, a test run's retry looks like new steps."""
+    if len(phases) == 1 or list(map(name_key, task.phases)) == list(map(name_key, phases)):
+        return task
+
+    def relabelled(clip: Clip) -> Clip:
+        if (old := clip.labels) is None:
+            return clip
+        rows = zip(old.steps, old.starts, strict=True)
+        marks = [Mark(task.phases[step], start, clip.recording.name) for step, start in rows]
+        end = [] if old.end is None else [Mark(None, old.end, clip.recording.name)]
+        return replace(clip, labels=label_with(marks + end, phases))
+
+    return replace(task, phases=phases, clips=tuple(map(relabelled, task.clips)))

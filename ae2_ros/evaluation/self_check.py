@@ -1,7 +1,7 @@
 """Whether a model is any good, judged with no labels on the robot's clips."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -53,10 +53,18 @@ def self_check(model: Model, runs: Sequence[Run], left_out: bool) -> SelfCheck:
         frames, stamps = disturb(run.stamps, rng)
         seen = Embedded(stamps, run.embedded.embeddings[frames], run.embedded.descriptors[frames])
         replays.append(Run(run.name, seen, run.steps[frames], run.progress[frames]))
-    tracked = [Answers.of(ProgressFilter(model).update_all(run.embedded)) for run in replays]
+    judges = {run.name: _without(model, run.name) if left_out else model for run in runs}
+    tracked = [Answers.of(ProgressFilter(judges[r.name]).update_all(r.embedded)) for r in replays]
     timed = [clock(model.timeline, run.embedded) for run in replays]
     return SelfCheck(
         score_live(replays, tracked).progress_error,
         score_live(replays, timed).progress_error,
         left_out,
     )
+
+
+def _without(model: Model, name: str) -> Model:
+    """The model less one run and its copies, which would otherwise be scored against itself."""
+    content = {reference.fingerprint for reference in model.references if reference.name == name}
+    others = (reference for reference in model.references if reference.fingerprint not in content)
+    return replace(model, references=tuple(others))

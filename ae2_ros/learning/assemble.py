@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ae2_ros.evaluation.live_runs import Run
 from ae2_ros.evaluation.self_check import MOST_RUNS, self_check
 from ae2_ros.learning.anchoring import Anchors, anchor_clips
+from ae2_ros.learning.anchoring.idle import working_frames
 from ae2_ros.learning.frame_cache import CachedClip
 from ae2_ros.learning.heads.linear import left_out
 from ae2_ros.learning.progress_bar import with_progress
@@ -39,23 +40,27 @@ def assemble_model(
     encoder = Encoder(Session(onnx, spec), spec)
     fold = folds(clips) if anchors else dict.fromkeys(clips, -1)
     embeddings: dict[CachedClip, NDArray[np.float32]] = {}
-    descriptors: dict[CachedClip, NDArray[np.float32]] = {}
-    motions = []
+    kept, replays, motions = {}, {}, []
     for clip in with_progress(clips, "Embedding", len(clips)):
         seen = encoder.embed(zip(clip.images, clip.stamps, strict=True))
         embeddings[clip] = seen.embeddings
         if fold[clip] >= 0:
             embeddings[clip] = left_out(torch.from_numpy(seen.embeddings), fold[clip]).numpy()
-        descriptors[clip] = seen.descriptors[_kept(clip)].copy()
+        frames, stamps = working_frames(clip)
+        stride = max(round(len(frames) / DESCRIPTORS_PER_CLIP), 1)
+        kept[clip] = frames[::stride]
+        replays[clip] = Embedded(
+            stamps[::stride], embeddings[clip][kept[clip]], seen.descriptors[kept[clip]]
+        )
         if clip.clip.view == "ego":
-            motions.append(motion(seen.descriptors, seen.stamps))
+            motions.append(motion(seen.descriptors, seen.stamps)[frames])
     anchors = anchors or anchor_clips(
         clips, phases, lambda clip, rows: embeddings[clip][rows], across_views=True
     )
 
     by_view: dict[str, list[NDArray]] = {}
     for clip in clips:
-        by_view.setdefault(clip.clip.view, []).append(descriptors[clip])
+        by_view.setdefault(clip.clip.view, []).append(replays[clip].descriptors)
     blanks = encoder.embed(blank_frames(spec.image_size)).descriptors
     appearance = Appearance.fit(by_view, blanks, np.concatenate(motions))
     has_exo = "exo" in by_view
@@ -67,18 +72,11 @@ def assemble_model(
     runs = []
     ego = [clip for clip in clips if clip.clip.view == "ego"]
     for clip in ego[:: -(-len(ego) // MOST_RUNS)]:
-        rows = _kept(clip)
-        embedded = Embedded(clip.stamps[rows], embeddings[clip][rows], descriptors[clip])
-        progress = anchors.progress[clip][rows]
-        runs.append(
-            Run(clip.clip.recording.name, embedded, model.timeline.step_of(progress), progress)
-        )
+        progress = anchors.progress[clip][kept[clip]]
+        steps = model.timeline.step_of(progress)
+        runs.append(Run(clip.clip.recording.name, replays[clip], steps, progress))
     check = self_check(model, runs, left_out=fold[ego[0]] >= 0)
     return replace(model, training={**training, "self_check": asdict(check)})
-
-
-def _kept(clip: CachedClip) -> slice:
-    return slice(None, None, max(round(len(clip) / DESCRIPTORS_PER_CLIP), 1))
 
 
 def _reference(
@@ -89,6 +87,5 @@ def _reference(
     thumbnails = (
         [encode_thumbnail(image, cached.aspect) for image in cached.images] if shown else []
     )
-    return Reference(
-        clip.recording.name, clip.view, cached.stamps, progress, embeddings, thumbnails
-    )
+    name, content = clip.recording.name, clip.recording.fingerprint()
+    return Reference(name, clip.view, cached.stamps, progress, embeddings, thumbnails, content)

@@ -17,6 +17,7 @@ from ae2_ros.learning.feature_cache import cache_features
 from ae2_ros.learning.frame_cache import CachedClip
 from ae2_ros.learning.heads.linear import CODE_SIZE, MEMBERS, pooled
 from ae2_ros.learning.training_clip import TrainingClip
+from ae2_ros.recordings.task import VIEWS
 
 CODE_SPREAD = 0.06  # of progress: finer than aligning needs, so that the very end stands out
 logger = logging.getLogger(__name__)
@@ -55,13 +56,14 @@ def scale_head(clips: Sequence[CachedClip], encoder: Encoder) -> None:
 
 
 def folds(clips: Sequence[CachedClip]) -> dict[CachedClip, int]:
-    """Which member leaves each clip out. None (-1) can spare a view's only clip."""
-    views = [[clip for clip in clips if clip.clip.view == view] for view in ("ego", "exo")]
-    return {
-        clip: index % MEMBERS if len(view) > 1 else -1
-        for view in views
-        for index, clip in enumerate(view)
-    }
+    """Which member leaves each clip out, and its copies. None (-1) can spare a view's only clip."""
+    found = {}
+    for view in VIEWS:
+        own = [clip for clip in clips if clip.clip.view == view]
+        contents = list(dict.fromkeys(clip.folder for clip in own))
+        for clip in own:
+            found[clip] = contents.index(clip.folder) % MEMBERS if len(contents) > 1 else -1
+    return found
 
 
 def _trunk_features(clips: Sequence[CachedClip], encoder: Encoder) -> Features:

@@ -6,6 +6,7 @@ from ae2_ros.tracking.timeline import Timeline
 
 FINISH = 0.95  # progress at which the end is reached
 STRETCHES = 3  # the run-in is cut into this many parts, and each must be seen
+LEAST_STEP, LONGEST_STEP = 0.01, 0.4  # of progress: between two frames, it counts as seen
 SEEN_SHARE = 0.1  # of the time that a part usually takes
 
 
@@ -22,6 +23,7 @@ class FinishLine:
         self._needed = SEEN_SHARE * -np.diff(left)
         self._undone = max(last_phase, self._finish - 0.15)
         self._seen = np.zeros(STRETCHES)
+        self._last = 0.0
         self._done = False
 
     def update(self, progress: float, work: float) -> bool:
@@ -29,8 +31,13 @@ class FinishLine:
         stretch = int(np.searchsorted(self._edges, progress, side="right")) - 1
         if stretch < 0:
             self._seen[:] = 0
+        elif LEAST_STEP < progress - self._last <= LONGEST_STEP:  # a slow camera, or a dropout
+            self._seen += (
+                work * np.diff(self._edges.clip(self._last, progress)) / (progress - self._last)
+            )
         elif stretch < STRETCHES:
             self._seen[stretch] += work
+        self._last = progress
         if progress >= self._finish and (self._seen >= self._needed).all():
             self._done = True
         elif progress < self._undone:

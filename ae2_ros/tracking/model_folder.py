@@ -42,7 +42,13 @@ def read_model(path: Path | str) -> Model:
 
 
 def check_replaceable(target: Path) -> None:
-    """Refuse a target that holds something other than a model."""
+    """Refuse a target that holds something other than a model, or that cannot be written."""
+    place = target.resolve()
+    parent = next(folder for folder in (*place.parents, place) if folder.exists())
+    if not (parent.is_dir() and os.access(parent, os.W_OK)):
+        raise Ae2Error(f"{target} cannot be written: {parent} is not a folder that you can write.")
+    if place.is_mount():
+        raise Ae2Error(f"{target} is a mount point, which cannot be replaced; name a folder in it.")
     if not target.exists() or (target.is_dir() and not any(target.iterdir())):
         return
     try:
@@ -133,6 +139,7 @@ def _read_parts(folder: Path, manifest: dict[str, Any]) -> Model:
                 arrays["progress"][rows],
                 arrays["embeddings"][rows].astype(np.float32),
                 thumbnails[rows] if entry["demonstration"] else (),
+                entry["fingerprint"],
             )
         )
     return Model(
@@ -180,6 +187,7 @@ def _write_parts(model: Model, folder: Path) -> None:
             {
                 "name": r.name,
                 "view": r.view,
+                "fingerprint": r.fingerprint,
                 "frames": len(r.stamps),
                 "demonstration": r.is_demonstration,
             }

@@ -23,6 +23,7 @@ class Reference:
     progress: NDArray[np.float64]  # (frames,)
     embeddings: NDArray[np.float32]  # (frames, dim), unit length
     thumbnails: Sequence[NDArray[np.uint8]] = ()  # one JPEG a frame
+    fingerprint: str = ""  # of the recording's content
 
     @property
     def is_demonstration(self) -> bool:

@@ -104,8 +104,21 @@ def test_without_labels_or_exo_test_clips_the_demonstrations_are_pictured(tmp_pa
 def test_another_task_s_phases_are_refused_and_old_results_kept(results, toy_model, capsys):
     before = (results / "scores.json").read_bytes()
     assert evaluate(toy_model, results / "task", "--json", results / "scores.json") == 1
-    assert "but the model has reach, carry, retreat" in capsys.readouterr().err
+    assert "They have: reach, carry, retreat" in capsys.readouterr().err
     assert (results / "scores.json").read_bytes() == before
+
+
+def test_a_lone_test_run_with_a_retry_is_read_in_the_model_s_steps(toy_model, tmp_path):
+    clip = tmp_path / "test" / "ego" / "a.mp4"
+    with VideoWriter(clip) as writer:
+        for frame in toy_run((0, 0), (3, 0.5), (3.1, 0.1), (8.5, 1)):
+            writer.write(*frame)
+    marks = zip(("reach", "carry") * 2 + ("retreat",), (0, 2, 3.1, 4.5, 6.5), strict=True)
+    rows = "".join(f"a.mp4,{phase},{start}\n" for phase, start in marks)
+    (tmp_path / "labels.csv").write_text("video,phase,start\n" + rows)
+    assert evaluate(toy_model, tmp_path, "--no-paper", "--json", tmp_path / "scores.json") == 0
+    scores = json.loads((tmp_path / "scores.json").read_text())
+    assert scores["live"]["straight"]["tracker"]["f1"] > 90
 
 
 def test_a_wrong_output_path_is_told_before_the_work(results, capsys):

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from ae2_ros.evaluation.live_metrics import Answers, score_live
 from ae2_ros.evaluation.live_runs import Run, disturb
 from ae2_ros.evaluation.self_check import self_check
 from ae2_ros.tracking import Embedded, Tracker
+from ae2_ros.tracking.references import unit
 
 STAMPS = np.arange(61) / 10
 PROGRESS = np.linspace(0, 1, 61)
@@ -77,3 +79,18 @@ def test_a_model_that_cannot_tell_frames_apart_is_told_so():
     good, bad = (self_check(model, [Run("", s, STEPS, PROGRESS)], True) for s in (seen, muddled))
     assert "beats a clock" in good.verdict()
     assert "does not clearly beat a clock" in bad.verdict()
+
+
+def test_runs_that_share_nothing_do_not_pass_by_being_scored_against_themselves():
+    model = build_toy_model()
+    seen = Tracker(model, "cpu").encoder.embed(toy_run())
+    walks = unit(np.random.default_rng(0).normal(size=(3, 61, 32)).cumsum(1))
+    runs = [
+        Run(str(index), Embedded(STAMPS, walk, seen.descriptors), STEPS, PROGRESS)
+        for index, walk in enumerate(walks)
+    ]
+    references = tuple(
+        replace(model.references[0], name=r.name, fingerprint=r.name, embeddings=walk)
+        for r, walk in zip(runs, walks, strict=True)
+    )
+    assert not self_check(replace(model, references=references), runs, True).is_good

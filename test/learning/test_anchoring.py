@@ -32,7 +32,10 @@ class Played:
 
     @property
     def images(self):
-        return np.zeros((len(self), 2, 2, 3), np.uint8)
+        rng = np.random.default_rng(0)
+        _, places = np.unique(self.truth, return_inverse=True)
+        pictures = rng.integers(0, 250, (len(self), 4, 4, 3))[places]
+        return (pictures + rng.integers(0, 4, pictures.shape)).astype(np.uint8)
 
     def features(self, rows):
         places = self.truth[rows, None]
@@ -85,6 +88,18 @@ def test_one_known_ego_run_corrects_a_robot_that_divides_its_time_otherwise(by):
     assert share_right(clips + known, ego) > 0.95
 
 
+def test_waiting_before_during_and_after_a_run_shifts_no_phase():
+    places = [0, 0, 0.25, 0.4, 0.4, 0.5, 0.75, 1, 1]
+    ego = [
+        played("ego", [4 + n, 2, 1.2, 9 * (n == 0) + 0.1, 0.8, 2, 2, 5], places) for n in range(6)
+    ]
+    clips = [played("exo", [2] * 4, labelled=True), *ego]
+    anchors = anchor_clips(clips, PHASES, Played.features, across_views=False)
+    assert share_right(clips, ego) > 0.93
+    assert anchors.timeline.duration == pytest.approx(9, abs=1)
+    assert all(anchors.progress[clip][-30] > 0.97 for clip in ego)
+
+
 def test_without_labels_there_is_one_phase_and_progress():
     clips = varied("ego", 5)
     anchors = anchor_clips(clips, PHASES, Played.features, across_views=False)
@@ -94,7 +109,7 @@ def test_without_labels_there_is_one_phase_and_progress():
 
 def test_a_lone_ego_clip_is_cut_at_the_shares():
     lone = played("ego", [2] * 4)
-    assert share_right([played("exo", [3] * 4, labelled=True), lone], [lone]) > 0.9
+    assert share_right([played("exo", [2.1] * 4, labelled=True), lone], [lone]) > 0.9
 
 
 def pausing(edges):

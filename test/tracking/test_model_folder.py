@@ -8,7 +8,7 @@ import pytest
 from toy_task import build_toy_model, toy_graph, toy_run
 
 from ae2_ros.errors import Ae2Error
-from ae2_ros.tracking import Model, Tracker, write_model
+from ae2_ros.tracking import Model, Tracker, check_replaceable, write_model
 from ae2_ros.tracking.model_folder import FILES
 
 
@@ -89,6 +89,12 @@ def test_a_folder_that_is_not_a_model_is_never_replaced(tmp_path):
     with pytest.raises(Ae2Error, match="will not be replaced"):
         write_model(build_toy_model(), tmp_path / "out")
     assert contents(tmp_path / "out") == before
+
+
+def test_a_target_that_cannot_be_written_is_refused_before_any_work(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(Ae2Error, match="cannot be written"):
+        check_replaceable(tmp_path / "file" / "model")
 
 
 def test_replacing_a_model_keeps_the_users_own_files(folder):

@@ -84,6 +84,22 @@ def test_demos_takes_labels_and_leaves_out_what_is_not_the_task(toy_model, tmp_p
     assert np.interp(3, new.stamps, new.progress) == pytest.approx(2 / 3, abs=0.02)
     assert len(Model.load(toy_model).demonstrations) == 1
 
+    assert ae2("demos", tmp_path / "grown", clip, "--view", "ego") == 0
+    _, again = Model.load(tmp_path / "grown").references
+    assert (again.view, again.progress.tolist()) == ("exo", new.progress.tolist())
+
+
+def test_demos_knows_the_clips_that_a_model_was_trained_on(tmp_path):
+    clips = REPOSITORY / "examples" / "sample_task" / "train"
+    assert ae2("demos", "sample", clips, "--out", tmp_path / "same") == 0
+    before, after = (Model.load(model).references for model in ("sample", tmp_path / "same"))
+    assert [(r.name, r.view) for r in after] == [(r.name, r.view) for r in before]
+
+
+def test_demos_refuses_to_guess_the_phases_of_a_foreign_clip(tmp_path, capsys):
+    assert ae2("demos", "sample", film(tmp_path / "bar.mp4"), "--out", tmp_path / "out") == 1
+    assert "bar.mp4 looks like none" in capsys.readouterr().err
+
 
 def test_the_sample_model_follows_the_run_that_drops_the_block():
     task = load_task(REPOSITORY / "examples" / "sample_task")

@@ -103,6 +103,13 @@ def test_resting_where_the_task_ends_is_not_done(tracker):
         assert State.DONE not in {estimate.state for estimate in follow(tracker, run)}
 
 
+def test_done_comes_after_a_dropout_or_from_a_slow_camera(tracker):
+    run = toy_run((0, 0), (6, 1), (8, 1))
+    for frames in (run[:36] + run[52:], run[::10]):
+        assert follow(tracker, frames)[-1].state is State.DONE
+    assert follow(tracker, run[:10] + run[60:])[-1].state is not State.DONE
+
+
 def test_after_done_a_new_attempt_is_picked_up(tracker):
     estimates = follow(tracker, toy_run((0, 0), (6, 1), (16, 1), (16.1, 0), (22.1, 1)))
     assert {estimate.state for estimate in estimates[60:160]} == {State.DONE}

@@ -9,6 +9,7 @@ from scipy.stats import rankdata
 
 from ae2_ros.learning.anchoring.boundaries import match_edges, motion, profile
 from ae2_ros.learning.anchoring.cross_fit import principal_components
+from ae2_ros.learning.anchoring.idle import working_frames
 from ae2_ros.learning.anchoring.self_alignment import Run, SelfAlignment
 from ae2_ros.learning.frame_cache import CachedClip
 from ae2_ros.recordings.task import UNLABELLED
@@ -49,7 +50,7 @@ def anchor_clips(
         if any(clip not in progress for clip in group):
             progress |= _align(group, timeline, progress, features, across_views)
 
-    spent = [phase_seconds(timeline.step_of(progress[c]), c.stamps, len(phases)) for c in ego]
+    spent = [_worked(clip, progress[clip], timeline) for clip in ego]
     seconds = np.median(spent, axis=0).clip(min=LEAST_SECONDS)
     return Anchors(replace(timeline, seconds=tuple(seconds.tolist())), progress)
 
@@ -72,7 +73,7 @@ def _align(
     across_views: bool,
 ) -> Progress:
     """First line the clips up, then find the phases along them, then line them up by phase."""
-    rows = [_rows(clip, timeline) for clip in clips]
+    rows = [_thinned(working_frames(clip)[0], timeline) for clip in clips]
     given = [known[c][own] if c in known else None for c, own in zip(clips, rows, strict=True)]
     components = principal_components(
         lambda index: features(clips[index], rows[index]), len(clips), centred=not across_views
@@ -84,12 +85,9 @@ def _align(
     if any(own is not None for own in given):
         edges = _labelled_edges(places, given, timeline)
     elif len(timeline.phases) > 1 and known:
-        edges = match_edges(
-            timeline.edges,
-            profile(*zip(*(_moving(c, p, timeline) for c, p in known.items()), strict=True)),
-            profile(places, [motion(c.images[own]) for c, own in zip(clips, rows, strict=True)]),
-            _usual_seconds(clips) / _usual_seconds(list(known)),
-        )
+        ours = profile(places, [motion(c.images[own]) for c, own in zip(clips, rows, strict=True)])
+        pace_ratio = _usual_seconds(clips) / _usual_seconds(list(known))
+        edges = match_edges(*_demonstrated(known, timeline), ours, pace_ratio)
     else:
         edges = timeline.edges
     start = [
@@ -105,10 +103,10 @@ def _align(
     }
 
 
-def _rows(clip: CachedClip, timeline: Timeline) -> NDArray[np.int64]:
+def _thinned(frames: NDArray[np.int64], timeline: Timeline) -> NDArray[np.int64]:
     """Every k-th frame: uneven strides would show up as motion."""
     wanted = max(FRAMES, 8 * len(timeline.phases))
-    return np.arange(0, len(clip), max(round(len(clip) / wanted), 1))
+    return frames[:: max(round(len(frames) / wanted), 1)]
 
 
 def _evened(places: Sequence[NDArray], timeline: Timeline) -> list[NDArray[np.float64]]:
@@ -131,17 +129,31 @@ def _labelled_edges(
     return np.concatenate([[0.0], np.quantile(place, before), [1.0]])
 
 
-def _moving(clip: CachedClip, progress: NDArray, timeline: Timeline) -> tuple[NDArray, NDArray]:
-    rows = _rows(clip, timeline)
-    return progress[rows], motion(clip.images[rows])
+def _demonstrated(known: Progress, timeline: Timeline) -> tuple[NDArray, NDArray]:
+    """The known clips' phase edges and motion profile, in their working time."""
+    spent = mean_shares([_worked(clip, progress, timeline) for clip, progress in known.items()])
+    worked = replace(timeline, shares=spent)
+    places, motions = [], []
+    for clip, progress in known.items():
+        frames, stamps = working_frames(clip)
+        rows = _thinned(np.arange(len(frames)), timeline)
+        places.append(worked.progress_of(timeline.step_of(progress[frames]), stamps)[rows])
+        motions.append(motion(clip.images[frames[rows]]))
+    return worked.edges, profile(places, motions)
+
+
+def _worked(clip: CachedClip, progress: NDArray, timeline: Timeline) -> NDArray[np.float64]:
+    """Seconds of work in each phase."""
+    frames, stamps = working_frames(clip)
+    return phase_seconds(timeline.step_of(progress[frames]), stamps, len(timeline.phases))
 
 
 def _usual_seconds(clips: Sequence[CachedClip]) -> float:
-    return float(np.median([np.ptp(clip.stamps) for clip in clips]))
+    return float(np.median([working_frames(clip)[1][-1] for clip in clips]))
 
 
 def _filled_in(clip: CachedClip, rows: NDArray, progress: NDArray) -> NDArray[np.float64]:
     """Progress for the frames between `rows`: straight lines, but none across a setback."""
     frames = np.arange(len(clip))
-    before = progress[np.searchsorted(rows, frames, side="right") - 1]
+    before = progress[(np.searchsorted(rows, frames, side="right") - 1).clip(min=0)]
     return np.maximum(np.interp(frames, rows, progress), before)

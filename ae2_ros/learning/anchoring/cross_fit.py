@@ -37,8 +37,8 @@ def principal_components(
 def standardisation(sample: NDArray) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """A mean and a scale that even out (frames, n) features, to a total variance of 1."""
     deviation = sample.std(0)
-    scale = 1 / (deviation + 0.2 * deviation.mean() + 1e-6)
-    scale /= np.linalg.norm(deviation * scale) + 1e-6
+    scale = 1 / (deviation + 0.2 * deviation.mean() + 1e-3)
+    scale /= max(np.linalg.norm(deviation * scale), 1.0)  # features that never change stay small
     return sample.mean(0).astype(np.float32), scale.astype(np.float32)
 
 
