@@ -20,8 +20,7 @@ def fit_frame(rgb: NDArray[np.uint8], size: int) -> NDArray[np.uint8]:
     while min(fitted.shape[:2]) >= 2 * size:
         half = (fitted.shape[1] // 2, fitted.shape[0] // 2)
         fitted = cv2.resize(fitted, half, interpolation=cv2.INTER_LINEAR)
-    fitted = cv2.resize(fitted, (size, size), interpolation=cv2.INTER_AREA)
-    return fitted
+    return np.asarray(cv2.resize(fitted, (size, size), interpolation=cv2.INTER_AREA), np.uint8)
 
 
 def context_indices(stamps: NDArray[np.float64], seconds: Sequence[float]) -> NDArray[np.int64]:
