@@ -53,7 +53,7 @@ class ProgressFilter:
             step = self._step
         self._step = step
         progress = locate(self.belief, timeline, step)
-        done = self._finish.update(progress, evidence.work)
+        done = self._finish.update(progress, evidence.work, stamp)
 
         self._likeness *= np.exp(-evidence.work / LIKENESS_SECONDS)
         place = int(timeline.bin_of(np.array(progress)))

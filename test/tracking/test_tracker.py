@@ -103,6 +103,12 @@ def test_resting_where_the_task_ends_is_not_done(tracker):
         assert State.DONE not in {estimate.state for estimate in follow(tracker, run)}
 
 
+@pytest.mark.parametrize(("stop", "state"), [(0.93, State.DONE), (0.85, State.TRACKING)])
+def test_coming_to_rest_is_done_only_near_the_end(tracker, stop, state):
+    estimates = follow(tracker, toy_run((0, 0), (5.5, stop), (9, stop)))
+    assert (estimates[55].state, estimates[-1].state) == (State.TRACKING, state)
+
+
 def test_done_comes_after_a_dropout_or_from_a_slow_camera(tracker):
     run = toy_run((0, 0), (6, 1), (8, 1))
     for frames in (run[:36] + run[52:], run[::10]):
