@@ -29,6 +29,7 @@ class Health:
         self._latencies: deque[float] = deque(maxlen=1000)  # seconds, of the latest frames
         self._problems: dict[str, str] = {}  # by kind, since the last report
         self._logged: dict[str, float] = {}  # when each kind was last logged
+        self._explanation = ""
         self._heard = self._reported = time.monotonic()
         self._processed_before = self._lost_before = 0
 
@@ -54,7 +55,11 @@ class Health:
         if not listening:
             self._heard = now
         elif now - self._heard > SILENCE_SECONDS:
-            self._warn("silence", self._camera.explain_silence())
+            explanation = self._camera.explain_silence()
+            if explanation != self._explanation:  # discovery can take longer than the silence
+                self._explanation = explanation
+                self._logged.pop("silence", None)
+            self._warn("silence", explanation)
         if self._camera.lost > self._lost_before:
             self._warn("transport", _explain_loss(self._camera))
         values = {**facts, **self._counts(now - self._reported)}

@@ -67,10 +67,12 @@ def test_a_compressed_topic_carries_jpeg_and_png(rig, toy_model, topic):
 
 
 def test_silence_names_the_topic_its_publishers_and_the_alternatives(rig):
+    tracker = rig.start_tracker(reliability="reliable")
+    rig.diagnostics(lambda status: "Its publishers: none" in status["message"])
     rig.add_camera(topic="/robot/wrist/image_raw", wait=False)
     rig.add_camera(reliable=False, wait=False)
-    tracker = rig.start_tracker(reliability="reliable")
-    status = rig.diagnostics(lambda status: "best_effort" in status["message"])
+    known = (f"{rig.namespace}/rig (sensor_msgs/msg/Image, best_effort", "/robot/wrist/image_raw")
+    status = rig.diagnostics(lambda status: all(part in status["message"] for part in known))
     assert not status["ok"]
     for told in (status["message"], tracker.log):
         assert f"No frames on {rig.namespace}/image (Image, reliable)" in told
