@@ -1,4 +1,4 @@
-"""Whether a model is any good, judged with no labels on the robot's clips."""
+"""Whether a model is any good, and how sure it may be, with no labels on the robot's clips."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,12 +8,14 @@ import numpy as np
 from ae2_ros.evaluation.live_baselines import clock
 from ae2_ros.evaluation.live_metrics import Answers, score_live
 from ae2_ros.evaluation.live_runs import Run, disturb
-from ae2_ros.tracking import Embedded, Model
+from ae2_ros.tracking import Embedded, Estimate, Model
+from ae2_ros.tracking.belief import tempered
 from ae2_ros.tracking.progress_filter import ProgressFilter
 
 MOST_RUNS = 20
 REPLAYS = 20  # in all
 GOOD = 0.6  # of the clock's error
+TEMPERATURES = np.geomspace(1, 20, 60)
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class SelfCheck:
     error: float
     clock_error: float
     left_out: bool  # whether each run was embedded by weights that had not seen it
+    temperature: float  # at which the phases' probabilities fit those runs best
 
     @property
     def is_good(self) -> bool:
@@ -54,13 +57,23 @@ def self_check(model: Model, runs: Sequence[Run], left_out: bool) -> SelfCheck:
         seen = Embedded(stamps, run.embedded.embeddings[frames], run.embedded.descriptors[frames])
         replays.append(Run(run.name, seen, run.steps[frames], run.progress[frames]))
     judges = {run.name: _without(model, run.name) if left_out else model for run in runs}
-    tracked = [Answers.of(ProgressFilter(judges[r.name]).update_all(r.embedded)) for r in replays]
+    tracked = [ProgressFilter(judges[run.name]).update_all(run.embedded) for run in replays]
     timed = [clock(model.timeline, run.embedded) for run in replays]
     return SelfCheck(
-        score_live(replays, tracked).progress_error,
+        score_live(replays, [Answers.of(run) for run in tracked]).progress_error,
         score_live(replays, timed).progress_error,
         left_out,
+        model.temperature * _best_temperature(replays, tracked),
     )
+
+
+def _best_temperature(runs: Sequence[Run], tracked: Sequence[Sequence[Estimate]]) -> float:
+    """The temperature under which the runs' phases are likeliest."""
+    said = np.array([estimate.phase_probabilities for run in tracked for estimate in run])
+    answered = said.any(1)
+    said, steps = said[answered], np.concatenate([run.steps for run in runs])[answered, None]
+    chances = (np.take_along_axis(tempered(said, t), steps, 1) for t in TEMPERATURES)
+    return float(TEMPERATURES[np.argmax([np.log(chance + 1e-9).sum() for chance in chances])])
 
 
 def _without(model: Model, name: str) -> Model:

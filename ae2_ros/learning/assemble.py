@@ -76,7 +76,8 @@ def assemble_model(
         steps = model.timeline.step_of(progress)
         runs.append(Run(clip.clip.recording.name, replays[clip], steps, progress))
     check = self_check(model, runs, left_out=fold[ego[0]] >= 0)
-    return replace(model, training={**training, "self_check": asdict(check)})
+    record = {**training, "self_check": asdict(check)}
+    return replace(model, training=record, temperature=check.temperature)
 
 
 def _reference(

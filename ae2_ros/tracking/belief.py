@@ -46,6 +46,12 @@ def weigh(belief: NDArray[np.float64], evidence: NDArray) -> NDArray[np.float64]
     return weighed / weighed.sum()
 
 
+def tempered(probabilities: NDArray[np.float64], temperature: float) -> NDArray[np.float64]:
+    """Probabilities along the last axis in the same order, less sure for a temperature over 1."""
+    softened = probabilities ** (1 / temperature)
+    return softened / softened.sum(-1, keepdims=True)
+
+
 def posteriors(
     start: NDArray[np.float64], transitions: Sequence[NDArray], evidence: NDArray
 ) -> NDArray[np.float64]:

@@ -36,6 +36,7 @@ class Model:
     references: tuple[Reference, ...]
     appearance: Appearance
     training: Mapping[str, Any] = field(default_factory=dict)  # configuration and self-check
+    temperature: float = 1.0  # softens the phases' probabilities, which the filter overstates
 
     @staticmethod
     def load(path: Path | str) -> "Model":

@@ -151,6 +151,7 @@ def _read_parts(folder: Path, manifest: dict[str, Any]) -> Model:
             **_with_tuples(manifest["appearance"]), bases=arrays["bases"], blanks=arrays["blanks"]
         ),
         manifest["training"],
+        manifest["temperature"],
     )
 
 
@@ -182,6 +183,7 @@ def _write_parts(model: Model, folder: Path) -> None:
             "limits": model.appearance.limits,
             "usual_motion": model.appearance.usual_motion,
         },
+        "temperature": model.temperature,
         "training": model.training,
         "references": [
             {

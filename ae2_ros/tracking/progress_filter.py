@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ae2_ros.tracking.belief import Dynamics, locate, weigh
+from ae2_ros.tracking.belief import Dynamics, locate, tempered, weigh
 from ae2_ros.tracking.encoder import Embedded
 from ae2_ros.tracking.estimate import Estimate, State
 from ae2_ros.tracking.evidence import EvidenceStream
@@ -40,7 +40,7 @@ class ProgressFilter:
         evidence = self._evidence.push(embedding, descriptor, stamp)
         moved = self.belief @ self._dynamics.transition(evidence.work)
         self.belief = weigh(moved, evidence.log_likelihood)
-        probabilities = np.bincount(timeline.bin_steps, self.belief).clip(max=1.0)
+        probabilities = self.belief @ timeline.bin_phases
         if evidence.lost:
             return Estimate(
                 State.LOST,
@@ -52,6 +52,7 @@ class ProgressFilter:
         if self._step is not None and probabilities[step] < SWITCH_ODDS * probabilities[self._step]:
             step = self._step
         self._step = step
+        probabilities = tempered(probabilities, self._model.temperature)
         progress = locate(self.belief, timeline, step)
         done = self._finish.update(progress, evidence.work, stamp)
 

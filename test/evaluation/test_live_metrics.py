@@ -94,3 +94,19 @@ def test_runs_that_share_nothing_do_not_pass_by_being_scored_against_themselves(
         for r, walk in zip(runs, walks, strict=True)
     )
     assert not self_check(replace(model, references=references), runs, True).is_good
+
+
+def test_confidence_falls_to_the_share_of_left_out_runs_that_are_followed_rightly():
+    model = build_toy_model()
+    seen = Tracker(model, "cpu").encoder.embed(toy_run())
+    right = Run("right", seen, STEPS, PROGRESS)
+    wrong = Run("wrong", seen, (STEPS + 1) % 3, PROGRESS)
+
+    def confidence(*runs):
+        fitted = replace(model, temperature=self_check(model, runs, True).temperature)
+        estimates = Tracker(fitted, "cpu").follow(seen)
+        assert [e.step for e in estimates] == [e.step for e in Tracker(model, "cpu").follow(seen)]
+        return np.mean([estimate.confidence for estimate in estimates])
+
+    assert confidence(right) > 0.9
+    assert confidence(right, right, right, wrong) == pytest.approx(0.75, abs=0.1)

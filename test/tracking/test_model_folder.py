@@ -35,6 +35,11 @@ def test_a_model_comes_back_whole(folder):
     np.testing.assert_array_equal(read.thumbnail("exo/a.mp4", 2), built.thumbnail("exo/a.mp4", 2))
 
 
+def test_the_temperature_is_kept(tmp_path):
+    write_model(replace(build_toy_model(), temperature=2.5), tmp_path / "model")
+    assert Model.load(tmp_path / "model").temperature == 2.5
+
+
 def test_a_folder_of_format_version_1_opens_whole():
     tracker = Tracker.load(Path(__file__).parents[1] / "data" / "model_v1", "cpu")
     _, halfway = list(tracker.track(toy_run()))[30]
