@@ -21,7 +21,7 @@ from ae2_ros.recordings import Clip, Task
 from ae2_ros.recordings.names import name_key
 from ae2_ros.recordings.phases import Mark, label_with
 from ae2_ros.recordings.task import Split
-from ae2_ros.tracking import Embedded, Tracker
+from ae2_ros.tracking import Embedded, Model, Tracker
 
 
 class Evaluation:
@@ -31,6 +31,7 @@ class Evaluation:
         self, tracker: Tracker, task: Task, split: Split, disturbances: int, paper: bool
     ) -> None:
         self._tracker = tracker
+        _require_unseen(task, split, tracker.model)
         task = _in_terms_of(task, tracker.model.timeline.phases)
         self._pictured = task.select(split, "ego")
         self._pictured += task.select(split, "exo") or task.select("train", "exo")
@@ -107,6 +108,16 @@ class Evaluation:
         """Elapsed seconds in place of each embedding: the score that needs no pictures."""
         stamps = self._embed(clip).stamps
         return replace(self._for_paper(clip), embeddings=(stamps - stamps[0])[:, None])
+
+
+def _require_unseen(task: Task, split: Split, model: Model) -> None:
+    known = {reference.fingerprint: reference.name for reference in model.references}
+    for clip in task.select(split):
+        if name := known.get(clip.recording.fingerprint()):
+            raise Ae2Error(
+                f"{clip.recording.name} in {task.root} is a {split} clip, but the model has "
+                f"learned from it, as {name}; train again without it."
+            )
 
 
 def _scorable(task: Task, split: Split, phases: tuple[str, ...]) -> list[Clip]:

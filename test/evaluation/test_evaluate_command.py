@@ -1,5 +1,6 @@
 import base64
 import json
+import shutil
 from html.parser import HTMLParser
 
 import cv2
@@ -9,6 +10,7 @@ from toy_task import PHASES, build_toy_model, toy_run
 
 from ae2_ros import cli
 from ae2_ros.drawing import VideoWriter
+from ae2_ros.sample import shipped
 from ae2_ros.tracking import write_model
 
 MARKED_UP = ("<b>reach", "$\\frac{$ [red]", "倒水 &amp;")
@@ -119,6 +121,14 @@ def test_a_lone_test_run_with_a_retry_is_read_in_the_model_s_steps(toy_model, tm
     assert evaluate(toy_model, tmp_path, "--no-paper", "--json", tmp_path / "scores.json") == 0
     scores = json.loads((tmp_path / "scores.json").read_text())
     assert scores["live"]["straight"]["tracker"]["f1"] > 90
+
+
+def test_a_clip_that_the_model_was_trained_on_is_not_scored(tmp_path, capsys):
+    (tmp_path / "test/ego").mkdir(parents=True)
+    shutil.copy(shipped("examples/sample_task/train/ego/run_03.mp4"), tmp_path / "test/ego/a.mp4")
+    (tmp_path / "labels.csv").write_text("video,phase,start\na.mp4,reach,0\n")
+    assert cli.main(["evaluate", "sample", str(tmp_path)]) == 1
+    assert "learned from it, as train/ego/run_03.mp4" in capsys.readouterr().err
 
 
 def test_a_wrong_output_path_is_told_before_the_work(results, capsys):
