@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from ae2_ros.errors import Ae2Error
 from ae2_ros.evaluation.warping import MOST_FRAMES, cheapest_path, spread
 from ae2_ros.recordings import Labels, Recording, find_recordings
-from ae2_ros.recordings.label_file import read_marks
+from ae2_ros.recordings.label_file import own_marks, read_marks
 from ae2_ros.recordings.names import ClipNames
-from ae2_ros.recordings.phases import label_with
+from ae2_ros.recordings.phases import Mark, label_with
 from ae2_ros.recordings.task import View
 from ae2_ros.recordings.thinning import thinned
 from ae2_ros.sample import SAMPLE, video_path
@@ -39,7 +39,7 @@ def main(
         model: A model folder, or `sample` together with --out.
         recordings: Videos, bags, LeRobot data sets or folders. Each clip shows the task once.
         view: Whether they were filmed from outside, or by the robot's own camera.
-        labels: A labels.csv for them. A clip with no labels gets its phases by alignment.
+        labels: A labels.csv for them, before a folder's own. Other clips are placed by alignment.
         out: Write the result here, and leave the model as it is.
         camera: The image topic or camera, if there are several.
         device: Where the encoder runs.
@@ -51,12 +51,10 @@ def main(
         raise Ae2Error("The sample model is not changed in place; name a new folder with --out.")
     target = out or Path(model).expanduser()
     check_replaceable(target)
-    found = [one for path in recordings for one in find_recordings(video_path(path), camera)]
+    found = _with_marks(recordings, camera, labels)
     tracker = Tracker.load(model, device)
-    marks = read_marks(labels, ClipNames({one.name: None for one in found})) if labels else {}
     references = list(tracker.model.references)
-    for recording in found:
-        own = marks.get(recording.name)
+    for recording, own in found:
         labelled = label_with(own, tracker.model.timeline.phases) if own else None
         content = recording.fingerprint()
         old = next((known for known in references if known.fingerprint == content), None)
@@ -71,6 +69,18 @@ def main(
     grown = replace(tracker.model, references=tuple(references))
     write_model(grown, target)
     _list(grown)
+
+
+def _with_marks(
+    sources: tuple[str, ...], camera: str | None, labels: Path | None
+) -> list[tuple[Recording, list[Mark] | None]]:
+    found = []
+    for source in map(video_path, sources):
+        recordings = find_recordings(source, camera)
+        marks = own_marks(source, recordings)
+        found += [(recording, marks.get(recording.name)) for recording in recordings]
+    given = read_marks(labels, ClipNames({one.name: None for one, _ in found})) if labels else {}
+    return [(recording, given.get(recording.name, own)) for recording, own in found]
 
 
 def _demonstration(

@@ -2,13 +2,17 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
 from ae2_ros.errors import Ae2Error
-from ae2_ros.recordings.names import ClipNames, name_key
+from ae2_ros.recordings.discovery import is_lerobot
+from ae2_ros.recordings.names import ClipNames, child, name_key
 from ae2_ros.recordings.phases import END, Mark
+from ae2_ros.recordings.recording import Recording
 from ae2_ros.recordings.table import read_table
 
+LABELS_FILE = "labels.csv"
 _SECONDS = re.compile(r"(\d{1,9}(\.\d*)?|\.\d+)(e[-+]?\d{1,2})? ?s?")
 _CLOCK = re.compile(r"(?:(\d{1,2}):(?=[0-5]?\d:))?(\d{1,3}):([0-5]\d(?:\.\d*)?)")
 
@@ -21,6 +25,14 @@ def read_marks(path: Path, clips: ClipNames) -> dict[str, list[Mark]]:
         for clip in clips.find_all(video, origin):
             marks[clip].append(Mark(name, _seconds(start, origin), f"{origin} ({clip})"))
     return dict(marks)
+
+
+def own_marks(source: Path, recordings: Iterable[Recording]) -> dict[str, list[Mark]]:
+    """The rows for the `recordings` found at `source`, if it is a folder with a labels.csv."""
+    if not (source.is_dir() and (path := child(source, LABELS_FILE))):
+        return {}
+    episodes = {r.name: r.name.split("/")[-1] if is_lerobot(source) else None for r in recordings}
+    return read_marks(path, ClipNames(episodes))
 
 
 def _seconds(typed: str, origin: str) -> float:

@@ -10,14 +10,13 @@ from ae2_ros.errors import Ae2Error
 from ae2_ros.recordings.benchmark import BOX_PICKLE, LABEL_PICKLE, benchmark_boxes, benchmark_labels
 from ae2_ros.recordings.boxes import BOXES_FILE, Boxes, read_boxes
 from ae2_ros.recordings.discovery import find_recordings, is_lerobot
-from ae2_ros.recordings.label_file import read_marks
+from ae2_ros.recordings.label_file import LABELS_FILE, own_marks, read_marks
 from ae2_ros.recordings.labels import Labels
 from ae2_ros.recordings.names import child, name_key, visible
 from ae2_ros.recordings.phases import Mark, resolve_phases
 from ae2_ros.recordings.task import Clip, Task, TaskOptions, View
 from ae2_ros.recordings.task_folder import clip_names, folder_clips
 
-LABELS_FILE = "labels.csv"
 _DEFAULTS = TaskOptions()
 
 logger = logging.getLogger(__name__)
@@ -92,8 +91,7 @@ def _labels(
 
         marks = dataset_marks(root, clips)
     for folder, demonstrations in added.items():
-        if not given and (own := child(folder, LABELS_FILE)):
-            marks = read_marks(own, clip_names(demonstrations)) | marks
+        marks = own_marks(folder, (clip.recording for clip in demonstrations)) | marks
     return resolve_phases(marks, {clip.recording.name for clip in clips if clip.split == "train"})
 
 

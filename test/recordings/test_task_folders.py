@@ -82,6 +82,15 @@ def test_a_misspelt_exo_folder_is_refused(tmp_path):
         load_task(write_task(tmp_path, "ego/a.mp4"), TaskOptions(exo=("peple",)))
 
 
+def test_an_exo_folder_keeps_its_own_labels_beside_given_ones(tmp_path):
+    task, people = write_task(tmp_path / "task", "ego/a.mp4"), tmp_path / "people"
+    write_task(people, "b.mp4")
+    (people / "labels.csv").write_text("video,phase,start\nb.mp4,reach,0\n")
+    (tmp_path / "ego.csv").write_text("video,phase,start\na.mp4,reach,0\n")
+    clips = load_task(task, TaskOptions(tmp_path / "ego.csv", exo=(str(people),))).clips
+    assert [clip.labels is not None for clip in clips] == [True, True]
+
+
 def test_held_out_clips_are_not_swept_up_with_a_folder(tmp_path):
     write_task(tmp_path, "train/exo/a.mp4", "train/exo/b.mp4", "test/ego/c.mp4")
     assert [r.name for r in find_recordings(tmp_path / "train/exo")] == ["exo/a.mp4", "exo/b.mp4"]
