@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -25,9 +26,9 @@ def main() -> None:
         nodes = [
             _start(running, "tracker", "model:=sample"),
             _start(running, "visualizer", f"record:={VIDEO}"),
-            _start(running, "player", "video:=sample", "loop:=false", "subscribers:=2"),
         ]
-        estimates = _listen(nodes)
+        player = ("player", "video:=sample", "loop:=false", "subscribers:=2")
+        estimates = _listen(nodes, lambda: nodes.append(_start(running, *player)))
     if not estimates or any(node.returncode for node in nodes):
         sys.exit("The demo failed; the nodes' messages above say why.")
     print(f"{estimates} estimates arrived. The side-by-side video is {VIDEO.absolute()}")
@@ -41,8 +42,8 @@ def _start(running: ExitStack, name: str, *parameters: str) -> subprocess.Popen[
     return process
 
 
-def _listen(nodes: list[subprocess.Popen[bytes]]) -> int:
-    """Print the phase and progress whenever they change, until a node exits."""
+def _listen(nodes: list[subprocess.Popen[bytes]], play: Callable[[], None]) -> int:
+    """Once the tracker is heard, `play`, and print what changes until a node exits."""
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     listener = rclpy.create_node("demo")
     phases = [""]
@@ -65,8 +66,14 @@ def _listen(nodes: list[subprocess.Popen[bytes]]) -> int:
     listener.create_subscription(String, "/ae2/phase", lambda m: phases.append(m.data), 100)
     listener.create_subscription(Float32, "/ae2/progress", show, 100)
     deadline = time.monotonic() + PATIENCE_SECONDS
-    while time.monotonic() < deadline and all(node.poll() is None for node in nodes):
-        rclpy.spin_once(listener, timeout_sec=0.1)
+
+    def spin_until(ready: Callable[[], bool]) -> None:
+        while not ready() and time.monotonic() < deadline and all(n.poll() is None for n in nodes):
+            rclpy.spin_once(listener, timeout_sec=0.1)
+
+    spin_until(lambda: len(phases) > 1)  # a waiting tracker publishes an empty phase
+    play()
+    spin_until(lambda: False)
     rclpy.shutdown()
     return estimates
 
