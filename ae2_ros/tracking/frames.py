@@ -11,6 +11,8 @@ from ae2_ros.errors import Ae2Error
 
 def fit_frame(rgb: NDArray[np.uint8], size: int) -> NDArray[np.uint8]:
     """Stretch a (height, width, 3) frame to (size, size, 3), cropping nothing away."""
+    if not isinstance(rgb, np.ndarray):  # None, say, from a camera that gave no frame
+        raise Ae2Error(f"A frame must be a NumPy array, not {type(rgb).__name__}.")
     if rgb.dtype != np.uint8 or rgb.ndim != 3 or rgb.shape[2] != 3 or rgb.size == 0:
         raise Ae2Error(
             f"A frame must be uint8 RGB of shape (height, width, 3), not {rgb.dtype} {rgb.shape}."

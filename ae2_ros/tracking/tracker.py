@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from numbers import Real
 from pathlib import Path
 
 import numpy as np
@@ -80,8 +81,8 @@ class Tracker:
         return smooth(self.model, embedded)
 
     def _update_fitted(self, image: NDArray[np.uint8], stamp: float) -> Estimate:
-        if not math.isfinite(stamp):
-            raise Ae2Error(f"A frame's stamp must be a number of seconds, not {stamp}.")
+        if not (isinstance(stamp, Real) and math.isfinite(stamp)):
+            raise Ae2Error(f"A frame's stamp must be a number of seconds, not {stamp!r}.")
         if stamp < self._stamp - RESTART_SECONDS:
             self.reset()
         elif stamp < self._stamp:

@@ -158,7 +158,9 @@ def test_stamps_since_1970_give_the_same_estimates(tracker):
         (np.zeros((8, 8), np.uint8), 0.0),
         (np.zeros((8, 8, 3)), 0.0),
         (np.zeros((0, 8, 3), np.uint8), 0.0),
+        (None, 0.0),
         (toy_frame(0), math.nan),
+        (toy_frame(0), None),
     ],
 )
 def test_bad_arguments_are_named(tracker, rgb, stamp):
