@@ -31,7 +31,8 @@ def own_marks(source: Path, recordings: Iterable[Recording]) -> dict[str, list[M
     """The rows for the `recordings` found at `source`, if it is a folder with a labels.csv."""
     if not (source.is_dir() and (path := child(source, LABELS_FILE))):
         return {}
-    episodes = {r.name: r.name.split("/")[-1] if is_lerobot(source) else None for r in recordings}
+    has_episodes = is_lerobot(source)  # whose recordings are named camera/episode
+    episodes = {r.name: r.name.split("/")[-1] if has_episodes else None for r in recordings}
     return read_marks(path, ClipNames(episodes))
 
 

@@ -61,6 +61,13 @@ def test_exo_takes_a_folder_with_its_own_labels(tmp_path, monkeypatch):
     assert (task.clips[-1].recording.name, task.clips[-1].episode) == ("people/anna.mp4", None)
 
 
+def test_a_data_set_given_as_exo_is_labelled_by_episode_number(tmp_path):
+    shown = write_dataset(tmp_path / "shown", ONE)
+    (shown / "labels.csv").write_text("video,phase,start\n1,reach,0\n1,pour,0.3")
+    task = load_task(write_task(tmp_path / "task", "ego/a.mp4"), TaskOptions(exo=(str(shown),)))
+    assert [clip.labels for clip in task.clips] == [None, None, Labels((0, 1), (0, 0.3)), None]
+
+
 def test_a_label_for_an_episode_labels_all_its_cameras(tmp_path):
     write_dataset(tmp_path, TWO)
     (tmp_path / "labels.csv").write_text("video,phase,start\n1,reach,0\nepisode_000001,pour,0.3")
