@@ -2,6 +2,7 @@
 
 import csv
 import math
+import re
 import subprocess
 import sys
 
@@ -120,7 +121,9 @@ def test_the_example_subscriber_prints_each_change_of_phase(running):
     )
     running.until(lambda: "no phase" in example.log)
     running.add_camera()
-    running.play(toy_run())
-    running.until(lambda: all(phase in example.log for phase in PHASES))
+    for frame in toy_run():  # in step with the example, whose queue holds only ten messages
+        (estimate,) = running.play([frame])
+        running.until(lambda phase=estimate.phase: f"Now in: {phase}" in example.log)
+    assert tuple(dict.fromkeys(re.findall(r"Now in: (\w+)", example.log))) == PHASES
     example.close()
     assert "Traceback" not in example.log
