@@ -13,7 +13,7 @@ from ae2_ros.recordings.discovery import find_recordings, is_lerobot
 from ae2_ros.recordings.label_file import LABELS_FILE, own_marks, read_marks
 from ae2_ros.recordings.labels import Labels
 from ae2_ros.recordings.names import child, name_key, visible
-from ae2_ros.recordings.phases import Mark, resolve_phases
+from ae2_ros.recordings.phases import Mark, label_with, resolve_phases
 from ae2_ros.recordings.task import Clip, Task, TaskOptions, View
 from ae2_ros.recordings.task_folder import clip_names, folder_clips
 
@@ -80,18 +80,19 @@ def _own_clips(
 def _labels(
     root: Path, given: Path | None, clips: list[Clip], added: Mapping[Path, list[Clip]]
 ) -> tuple[tuple[str, ...], dict[str, Labels]]:
+    marks: dict[str, list[Mark]] = {}
+    for folder, demonstrations in added.items():
+        marks |= own_marks(folder, (clip.recording for clip in demonstrations))
     path = given or _own_label_file(root)
     if path and path.suffix == ".pickle":
-        return benchmark_labels(path, clips)
-    marks: dict[str, list[Mark]] = {}
+        phases, labels = benchmark_labels(path, clips)
+        return phases, labels | {name: label_with(own, phases) for name, own in marks.items()}
     if path:
-        marks = read_marks(path, clip_names(clips))
+        marks |= read_marks(path, clip_names(clips))
     elif is_lerobot(root):
         from ae2_ros.recordings.lerobot_task import dataset_marks
 
-        marks = dataset_marks(root, clips)
-    for folder, demonstrations in added.items():
-        marks = own_marks(folder, (clip.recording for clip in demonstrations)) | marks
+        marks |= dataset_marks(root, clips)
     return resolve_phases(marks, {clip.recording.name for clip in clips if clip.split == "train"})
 
 

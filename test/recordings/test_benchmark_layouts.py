@@ -7,7 +7,7 @@ import pytest
 from recording_files import ramp, stamps, write_task, write_video
 
 from ae2_ros.errors import Ae2Error
-from ae2_ros.recordings import load_task
+from ae2_ros.recordings import Labels, TaskOptions, load_task
 from ae2_ros.recordings.plain_pickle import load_plain
 
 THERE_AND_BACK = np.array([0, 0, 1, 1, 1, 2, 2, 1, 0, 0])
@@ -32,6 +32,13 @@ def test_steps_are_in_the_order_of_time_whatever_their_numbers(tmp_path):
     dump(write_task(tmp_path, "ego/a.mp4") / "label.pickle", {"a": [7] * 5 + [3] * 5})
     task = load_task(tmp_path)
     assert (task.phases, task.clips[0].labels.steps) == (("phase 7", "phase 3"), (0, 1))
+
+
+def test_an_exo_folder_keeps_its_own_labels_beside_the_pickle(tmp_path):
+    dump(write_task(tmp_path / "task", "ego/a.mp4") / "label.pickle", {"a": [7] * 5 + [3] * 5})
+    shown = write_task(tmp_path / "people", "b.mp4", labels="b.mp4,phase 7,0\nb.mp4,phase 3,0.2")
+    task = load_task(tmp_path / "task", TaskOptions(exo=(str(shown),)))
+    assert [clip.labels for clip in task.clips] == [Labels((0, 1), (0, s)) for s in (0.5, 0.2)]
 
 
 def test_split_lists(tmp_path, caplog):
