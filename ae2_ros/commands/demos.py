@@ -1,5 +1,6 @@
 """`ae2 demos`: add demonstrations to a model without training again."""
 
+from collections import Counter
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -74,13 +75,19 @@ def main(
 def _with_marks(
     sources: tuple[str, ...], camera: str | None, labels: Path | None
 ) -> list[tuple[Recording, list[Mark] | None]]:
-    found = []
-    for source in map(video_path, sources):
-        recordings = find_recordings(source, camera)
+    found = {source: find_recordings(source, camera) for source in map(video_path, sources)}
+    uses = Counter(one.name for recordings in found.values() for one in recordings)
+    data_sets = sum(recordings[0].episode is not None for recordings in found.values())
+    named = {}  # by what `labels` may call them: namesakes need their folder
+    for source, recordings in found.items():
         marks = own_marks(source, recordings)
-        found += [(recording, marks.get(recording.name)) for recording in recordings]
-    given = read_marks(labels, ClipNames({one.name: None for one, _ in found})) if labels else {}
-    return [(recording, given.get(recording.name, own)) for recording, own in found]
+        for one in recordings:
+            folder = source.resolve() if one.episode else source.absolute().parent
+            name = one.name if uses[one.name] == 1 else (folder / one.name).as_posix()
+            named[name] = one, marks.get(one.name)
+    episodes = {name: one.episode if data_sets == 1 else None for name, (one, _) in named.items()}
+    given = read_marks(labels, ClipNames(episodes)) if labels else {}
+    return [(one, given.get(name, own)) for name, (one, own) in named.items()]
 
 
 def _demonstration(

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ae2_ros.errors import Ae2Error
-from ae2_ros.recordings.discovery import is_lerobot
 from ae2_ros.recordings.names import ClipNames, child, name_key
 from ae2_ros.recordings.phases import END, Mark
 from ae2_ros.recordings.recording import Recording
@@ -31,9 +30,7 @@ def own_marks(source: Path, recordings: Iterable[Recording]) -> dict[str, list[M
     """The rows for the `recordings` found at `source`, if it is a folder with a labels.csv."""
     if not (source.is_dir() and (path := child(source, LABELS_FILE))):
         return {}
-    has_episodes = is_lerobot(source)  # whose recordings are named camera/episode
-    episodes = {r.name: r.name.split("/")[-1] if has_episodes else None for r in recordings}
-    return read_marks(path, ClipNames(episodes))
+    return read_marks(path, ClipNames({one.name: one.episode for one in recordings}))
 
 
 def _seconds(typed: str, origin: str) -> float:

@@ -15,14 +15,25 @@ from ae2_ros.recordings.video import decode_video
 
 
 @dataclass(frozen=True)
-class VideoEpisode(Recording):
-    """`length` frames of a video that other episodes may share."""
+class Episode(Recording):
+    """What the data set's metadata says of an episode, however its pictures are stored."""
 
     name: str
+    index: int
+    length: int  # frames
+    fps: float
+
+    @property
+    def episode(self) -> str:
+        return episode_name(self.index)
+
+
+@dataclass(frozen=True)
+class VideoEpisode(Episode):
+    """A stretch of a video that other episodes may share."""
+
     path: Path
     start: float  # seconds into the file
-    length: int
-    fps: float
 
     def frames(self) -> Iterator[Frame]:
         count = 0
@@ -41,19 +52,15 @@ class VideoEpisode(Recording):
 
 
 @dataclass(frozen=True)
-class ImageEpisode(Recording):
+class ImageEpisode(Episode):
     """Pictures that are stored in the data set's parquet files."""
 
-    name: str
     root: Path
     path: Path
     camera: str
-    episode: int
-    length: int
-    fps: float
 
     def frames(self) -> Iterator[Frame]:
-        cells = read_rows(self.path, self.episode, self.length, [self.camera])[self.camera]
+        cells = read_rows(self.path, self.index, self.length, [self.camera])[self.camera]
         for index, cell in enumerate(cells):
             stored = cell.as_py() or b""
             if isinstance(stored, dict):  # the `datasets` library's Image: bytes, or else a path
@@ -63,7 +70,7 @@ class ImageEpisode(Recording):
             yield Frame(rgb, index / self.fps)
 
     def fingerprint(self) -> str:
-        return hash_files([self.path], self.camera, self.episode, self.fps)
+        return hash_files([self.path], self.camera, self.index, self.fps)
 
 
 def open_episode(dataset: Dataset, camera: str, episode: int) -> Recording:
@@ -77,6 +84,7 @@ def open_episode(dataset: Dataset, camera: str, episode: int) -> Recording:
         raise Ae2Error(f"{dataset.root}: episode {episode} has no frames.")
     check_length(length / dataset.fps, f"{dataset.root}: episode {episode}")
     if dataset.features[camera]["dtype"] == "video":
-        return VideoEpisode(name, *dataset.video_part(episode, camera), length, dataset.fps)
+        part = dataset.video_part(episode, camera)
+        return VideoEpisode(name, episode, length, dataset.fps, *part)
     path = dataset.data_path(episode)
-    return ImageEpisode(name, dataset.root, path, camera, episode, length, dataset.fps)
+    return ImageEpisode(name, episode, length, dataset.fps, dataset.root, path, camera)

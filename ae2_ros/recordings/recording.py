@@ -26,6 +26,11 @@ class Recording(ABC):
 
     name: str  # as the user knows it, such as "train/exo/anna.mp4"
 
+    @property
+    def episode(self) -> str | None:
+        """The episode's name, if the recording is one camera of a data set."""
+        return None
+
     @abstractmethod
     def frames(self) -> Iterator[Frame]:
         """Decode from the start. Raises `Ae2Error` rather than yield too few frames, or none."""

@@ -12,9 +12,12 @@ from recording_files import (
     write_task,
     write_video,
 )
+from toy_task import toy_run
 
+from ae2_ros.cli import main
 from ae2_ros.errors import Ae2Error
 from ae2_ros.recordings import Labels, TaskOptions, find_recordings, load_task, open_recording
+from ae2_ros.tracking import Model
 
 EPISODES = [ramp(6), ramp(7, first=6), ramp(5, first=13)]
 ONE = {"wrist": EPISODES}
@@ -66,6 +69,22 @@ def test_a_data_set_given_as_exo_is_labelled_by_episode_number(tmp_path):
     (shown / "labels.csv").write_text("video,phase,start\n1,reach,0\n1,pour,0.3")
     task = load_task(write_task(tmp_path / "task", "ego/a.mp4"), TaskOptions(exo=(str(shown),)))
     assert [clip.labels for clip in task.clips] == [None, None, Labels((0, 1), (0, 0.3)), None]
+
+
+def test_demos_takes_an_episode_number_unless_two_data_sets_have_it(toy_model, tmp_path, capsys):
+    run = [rgb for rgb, _ in toy_run()]
+    first = write_dataset(tmp_path / "first", {"front": [run, run[:-1]]})
+    second = write_dataset(tmp_path / "second", {"top": [run[1:], run[2:]]})
+    labels, grown = tmp_path / "given.csv", tmp_path / "grown"
+    labels.write_text("video,phase,start\n1,reach,1\n1,carry,2\n1,retreat,4")
+
+    def add(*sources):
+        return main([*map(str, ["demos", toy_model, *sources, "--labels", labels, "--out", grown])])
+
+    assert add(first) == 0
+    assert [shown.stamps[0] for shown in Model.load(grown).demonstrations[1:]] == [0, 1]
+    assert add(first, second) == 1
+    assert "front/episode_000001, top/episode_000000" in capsys.readouterr().err
 
 
 def test_a_label_for_an_episode_labels_all_its_cameras(tmp_path):

@@ -89,20 +89,35 @@ def test_demos_takes_labels_and_leaves_out_what_is_not_the_task(toy_model, tmp_p
     assert (again.view, again.progress.tolist()) == ("exo", new.progress.tolist())
 
 
-def test_demos_reads_a_folder_s_own_labels_and_prefers_given_ones(toy_model, tmp_path):
-    def write_labels(path, **starts):
-        rows = (f"{v},{p},{s + i}\n" for v, s in starts.items() for i, p in enumerate(PHASES))
-        path.write_text("video,phase,start\n" + "".join(rows))
-        return path
+def write_labels(path, starts):
+    rows = (f"{v},{p},{s + i}\n" for v, s in starts.items() for i, p in enumerate(PHASES))
+    path.write_text("video,phase,start\n" + "".join(rows))
+    return path
 
+
+def test_demos_reads_a_folder_s_own_labels_and_prefers_given_ones(toy_model, tmp_path):
     more = tmp_path / "more"
     film(more / "b.mp4")
     film(more / "c.mp4", (0, 0), (7, 1))
-    write_labels(more / "labels.csv", b=1, c=1)
-    given = write_labels(tmp_path / "given.csv", c=2)
+    write_labels(more / "labels.csv", {"b": 1, "c": 1})
+    given = write_labels(tmp_path / "given.csv", {"c": 2})
     assert ae2("demos", toy_model, more, "--labels", given, "--out", tmp_path / "grown") == 0
     added = Model.load(tmp_path / "grown").demonstrations[1:]
     assert [shown.stamps[0] for shown in added] == pytest.approx([1, 2])
+
+
+def test_demos_keeps_the_labels_of_clips_with_one_file_name_apart(toy_model, tmp_path, capsys):
+    clips = film(tmp_path / "monday/b.mp4"), film(tmp_path / "friday/b.mp4", (0, 0), (7, 1))
+
+    def add(starts):
+        labels = write_labels(tmp_path / "labels.csv", starts)
+        return ae2("demos", toy_model, *clips, "--labels", labels, "--out", tmp_path / "grown")
+
+    assert add({"friday/b.mp4": 2}) == 0
+    added = Model.load(tmp_path / "grown").demonstrations[1:]
+    assert [shown.stamps[0] for shown in added] == pytest.approx([0, 2])
+    assert add({"b.mp4": 2}) == 1
+    assert "line 2: 'b.mp4' could be any of" in capsys.readouterr().err
 
 
 def test_demos_knows_the_clips_that_a_model_was_trained_on(tmp_path):
