@@ -48,7 +48,6 @@ def test_ae2_is_equation_5():
 
 
 def test_hinge_frames_follow_box_confidence_and_keep_their_order():
-    torch.manual_seed(0)
     confidence = torch.tensor([0.0, 0.9, 0.1, 0.0]).expand(2000, -1)
     assert (hinge_frames(confidence, 1, False) == 1).float().mean() == pytest.approx(0.9, abs=0.03)
     assert hinge_frames(confidence[:1], 2, False).tolist() == [[1, 2]]
@@ -56,7 +55,6 @@ def test_hinge_frames_follow_box_confidence_and_keep_their_order():
 
 
 def test_a_cyclic_action_is_reversed_by_halves():
-    torch.manual_seed(0)
     halves = {str(hinge_frames(torch.ones(2, 4), 4, True).tolist()) for _ in range(20)}
     assert halves == {"[[0, 1], [0, 1]]", "[[2, 3], [2, 3]]"}
 

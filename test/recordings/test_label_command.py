@@ -1,8 +1,8 @@
 import os
 import shutil
+import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +23,17 @@ RUNS = [
     [(0, 0), (3, 0.5)],
     [(0, 0), (5, 1), (10, 1)],
 ]
+KILLED_AT_EPISODE_7 = """
+import os, signal, sys
+from ae2_ros.cli import main
+
+def kill(event, arguments):  # when its labels are written, but not yet renamed into place
+    if event == "os.rename" and "episode_000007" in str(arguments[1]):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+sys.addaudithook(kill)
+main(sys.argv[1:])
+"""
 
 
 @pytest.fixture(scope="module")
@@ -91,14 +102,11 @@ def test_troubled_episodes_are_listed_and_no_other_file_changes(dataset, toy_mod
 def test_a_killed_run_goes_on_where_it_was(tmp_path, toy_model, capsys):
     episodes = [[rgb for rgb, _ in toy_run()]] * 20
     arguments = words(toy_model, write_dataset(tmp_path / "dataset", {"wrist": episodes}))
-    with start(arguments) as process:
-        while process.poll() is None and not list(tmp_path.glob("*/.*/*/episode_*")):
-            time.sleep(0.002)
-        process.kill()
+    doomed = [sys.executable, "-c", KILLED_AT_EPISODE_7, *arguments]
+    assert subprocess.run(doomed, cwd=Path(__file__).parents[2]).returncode == -signal.SIGKILL
     assert not (tmp_path / "dataset" / OUTPUT).exists()
-    done = len(list(tmp_path.glob("*/.*/*/episode_*")))
     assert main(arguments) == 0
-    assert f"{done} of 20 episodes are labelled already" in capsys.readouterr().out
+    assert "7 of 20 episodes are labelled already" in capsys.readouterr().out
     assert main([*arguments, "--out", str(tmp_path / OUTPUT)]) == 0
     assert pq.read_table(tmp_path / "dataset" / OUTPUT).equals(pq.read_table(tmp_path / OUTPUT))
 
