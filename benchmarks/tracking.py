@@ -1,4 +1,4 @@
-"""Time the Python API: `Tracker.update` beside plain torch, and the filter as a model grows.
+"""Time the Python API beside plain torch, live and in batches, and the filter as a model grows.
 
 python benchmarks/tracking.py [--device cuda]
 """
@@ -23,10 +23,12 @@ from ae2_ros.learning.encoder import Encoder
 from ae2_ros.learning.export import export_encoder
 from ae2_ros.recordings import open_recording
 from ae2_ros.sample import video_path
-from ae2_ros.tracking import Model, Tracker, fit_frame
+from ae2_ros.tracking import Embedded, Model, Tracker, fit_frame
 from ae2_ros.tracking.progress_filter import ProgressFilter
 from ae2_ros.tracking.references import unit
 from ae2_ros.tracking.session import Device
+
+BATCHES = (1, 4, 16, 64)  # plain torch is given the size at which it is fastest
 
 
 def main(device: Device = "cpu") -> None:
@@ -41,27 +43,52 @@ def main(device: Device = "cpu") -> None:
     where = torch.device("cuda" if device == "cuda" else "cpu")
     paper.to(where)
 
-    def trunk() -> object:
-        return paper.trunk(torch.tensor(pair, device=where)).deep.sum().item()
+    @torch.inference_mode()
+    def trunk(pairs: np.ndarray) -> object:
+        return paper.trunk(torch.tensor(pairs, device=where)).deep.sum().item()
 
-    def whole() -> object:
-        maps = paper.trunk(torch.tensor(pair, device=where))
+    @torch.inference_mode()
+    def whole(pairs: np.ndarray) -> object:
+        maps = paper.trunk(torch.tensor(pairs, device=where))
         features = paper.head.per_frame(maps)
-        return paper.head(features[1:], features[None, :1], paper.box_head(maps.deep[1:])).cpu()
+        return paper.head(
+            features[1::2], features[::2, None], paper.box_head(maps.deep[1::2])
+        ).cpu()
 
+    rows = [
+        ("default preset", Tracker(sample, device), "ResNet-50's trunk", trunk),
+        ("paper preset", Tracker(paper_model, device), "the same model", whole),
+    ]
     print("| `Tracker.update`, 720p | ms | Plain torch, a frame and its context | ms | Ratio |")
     print("|---|---|---|---|---|")
-    for name, model, baseline_name, baseline in (
-        ("default preset", sample, "ResNet-50's trunk", trunk),
-        ("paper preset", paper_model, "the same model", whole),
-    ):
-        tracker = Tracker(model, device)
+    for name, tracker, baseline_name, baseline in rows:
         ours = _median_ms(lambda n, t=tracker: t.update(frames[n % len(frames)], n / 30), 200)
-        with torch.inference_mode():
-            theirs = _median_ms(lambda _, run=baseline: run(), 30)
+        theirs = _median_ms(lambda _, run=baseline: run(pair), 30)
         print(f"| {name} | {ours:.1f} | {baseline_name} | {theirs:.0f} | {theirs / ours:.1f} |")
 
-    seen = Tracker(sample, device).encoder.embed(clip)
+    print("\n| `encoder.embed` | Frames/s | Plain torch, in batches | Frames/s | Ratio |")
+    print("|---|---|---|---|---|")
+    for name, tracker, baseline_name, baseline in rows:
+        ours = _embedding_rate(tracker, frames, 2048 if device == "cuda" else 256)
+        theirs = max(_torch_rate(baseline, pair, size) for size in BATCHES)
+        print(f"| {name} | {ours:.0f} | {baseline_name} | {theirs:.0f} | {ours / theirs:.1f} |")
+
+    _time_filter(sample, Tracker(sample, device).encoder.embed(clip))
+
+
+def _embedding_rate(tracker: Tracker, frames: list[np.ndarray], length: int) -> float:
+    """Frames a second through a recording that is decoded and at the model's size already."""
+    fitted = [fit_frame(rgb, tracker.model.spec.image_size) for rgb in frames]
+    recording = [(fitted[n % len(fitted)], n / 30) for n in range(length)]
+    return 1000 * length / _median_ms(lambda _: tracker.encoder.embed(recording), 3)
+
+
+def _torch_rate(run: Callable[[np.ndarray], object], pair: np.ndarray, size: int) -> float:
+    pairs = np.tile(pair, (size, 1, 1, 1))
+    return 1000 * size / _median_ms(lambda _: run(pairs), max(32 // size, 3))
+
+
+def _time_filter(sample: Model, seen: Embedded) -> None:
     print("\n| Demonstrations | Filter, ms a frame | After 20,000 frames |\n|---|---|---|")
     for size in (len(sample.demonstrations), 500):
         shown = [sample.demonstrations[n % len(sample.demonstrations)] for n in range(size)]
@@ -69,7 +96,7 @@ def main(device: Device = "cpu") -> None:
         tracked, stamps = ProgressFilter(replace(sample, references=(*runs, *shown))), count(0, 0.1)
 
         def step(n: int, tracked: ProgressFilter = tracked, stamps: count = stamps) -> object:
-            row = n % len(clip)
+            row = n % len(seen.stamps)
             return tracked.update(seen.embeddings[row], seen.descriptors[row], next(stamps))
 
         early, _, late = (_median_ms(step, frames) for frames in (1000, 19_000, 1000))
