@@ -1,10 +1,10 @@
 """Act on the tracker's phase. Copy this into your own package; it needs only rclpy."""
 
-from contextlib import suppress
+import signal
 
 import rclpy
-from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import String
 
 
@@ -27,7 +27,11 @@ class PhaseFollower(Node):
 
 
 if __name__ == "__main__":
-    rclpy.init()
-    with suppress(KeyboardInterrupt, ExternalShutdownException):
-        rclpy.spin(PhaseFollower())
-    rclpy.try_shutdown()
+    # Ctrl-C is only noted. rclpy's own handler can close the context in the middle of a spin.
+    interrupts: list[int] = []
+    signal.signal(signal.SIGINT, lambda number, _: interrupts.append(number))
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    follower = PhaseFollower()
+    while not interrupts:
+        rclpy.spin_once(follower, timeout_sec=0.1)
+    rclpy.shutdown()

@@ -2,6 +2,7 @@
 
 import math
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -22,13 +23,20 @@ PRINT_EVERY = 0.05  # of progress
 
 def main() -> None:
     os.environ.update(loopback_environment())
+    interrupts: list[int] = []  # only noted: raised inside rclpy, Ctrl-C becomes another error
+    signal.signal(signal.SIGINT, lambda number, _: interrupts.append(number))
     with ExitStack() as running:
         nodes = [
             _start(running, "tracker", "model:=sample"),
             _start(running, "visualizer", f"record:={VIDEO}"),
         ]
         player = ("player", "video:=sample", "loop:=false", "subscribers:=2")
-        estimates = _listen(nodes, lambda: nodes.append(_start(running, *player)))
+        estimates = _listen(
+            lambda: nodes.append(_start(running, *player)),
+            lambda: not interrupts and all(node.poll() is None for node in nodes),
+        )
+    if interrupts:
+        sys.exit(130)
     if not estimates or any(node.returncode for node in nodes):
         sys.exit("The demo failed; the nodes' messages above say why.")
     print(f"{estimates} estimates arrived. The side-by-side video is {VIDEO.absolute()}")
@@ -42,8 +50,8 @@ def _start(running: ExitStack, name: str, *parameters: str) -> subprocess.Popen[
     return process
 
 
-def _listen(nodes: list[subprocess.Popen[bytes]], play: Callable[[], None]) -> int:
-    """Once the tracker is heard, `play`, and print what changes until a node exits."""
+def _listen(play: Callable[[], None], going_on: Callable[[], bool]) -> int:
+    """Once the tracker is heard, `play`, and print what changes while the demo is `going_on`."""
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     listener = rclpy.create_node("demo")
     phases = [""]
@@ -68,18 +76,16 @@ def _listen(nodes: list[subprocess.Popen[bytes]], play: Callable[[], None]) -> i
     deadline = time.monotonic() + PATIENCE_SECONDS
 
     def spin_until(ready: Callable[[], bool]) -> None:
-        while not ready() and time.monotonic() < deadline and all(n.poll() is None for n in nodes):
+        while not ready() and time.monotonic() < deadline and going_on():
             rclpy.spin_once(listener, timeout_sec=0.1)
 
     spin_until(lambda: len(phases) > 1)  # a waiting tracker publishes an empty phase
-    play()
+    if going_on():
+        play()
     spin_until(lambda: False)
     rclpy.shutdown()
     return estimates
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except KeyboardInterrupt:
-        sys.exit(130)
+    main()

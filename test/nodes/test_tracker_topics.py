@@ -126,4 +126,4 @@ def test_the_example_subscriber_prints_each_change_of_phase(running):
         running.until(lambda phase=estimate.phase: f"Now in: {phase}" in example.log)
     assert tuple(dict.fromkeys(re.findall(r"Now in: (\w+)", example.log))) == PHASES
     example.close()
-    assert "Traceback" not in example.log
+    assert example.wait() == 0, example.log
