@@ -15,6 +15,7 @@ from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import Float32, String
 
 from ae2_ros.nodes.loopback import loopback_environment
+from ae2_ros.nodes.process import note_signals
 
 VIDEO = Path("demo.mp4")
 PATIENCE_SECONDS = 180  # for everything, on a slow machine
@@ -23,8 +24,7 @@ PRINT_EVERY = 0.05  # of progress
 
 def main() -> None:
     os.environ.update(loopback_environment())
-    interrupts: list[int] = []  # only noted: raised inside rclpy, Ctrl-C becomes another error
-    signal.signal(signal.SIGINT, lambda number, _: interrupts.append(number))
+    interrupts = note_signals(signal.SIGINT)
     with ExitStack() as running:
         nodes = [
             _start(running, "tracker", "model:=sample"),

@@ -12,15 +12,24 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _FAREWELL_SECONDS = 0.3  # for the last messages and action results to leave
 
 
+def note_signals(*numbers: signal.Signals) -> list[int]:
+    """A list to which these signals are added as they come, in place of their usual effect.
+
+    rclpy's own handlers would close the context before a node's last message, and a
+    KeyboardInterrupt that is raised inside rclpy comes out as another error.
+    """
+    signals: list[int] = []
+    for number in numbers:
+        signal.signal(number, lambda received, _: signals.append(received))
+    return signals
+
+
 def run(module: str, node_class: str) -> NoReturn:
     """Spin a `BaseNode` until it finishes, fails or is told to stop.
 
     The node is given by name so that the signal handlers are in place before the slow imports.
-    They only take note: rclpy's own would close the context before the node's last message.
     """
-    signals: list[int] = []
-    for number in _STOP_SIGNALS:
-        signal.signal(number, lambda received, _: signals.append(received))
+    signals = note_signals(*_STOP_SIGNALS)
     try:
         status = _spin(module, node_class, signals)
     except ModuleNotFoundError as error:
