@@ -55,8 +55,9 @@ def main(device: Device = "cpu") -> None:
             features[1::2], features[::2, None], paper.box_head(maps.deep[1::2])
         ).cpu()
 
+    default = Tracker(sample, device)
     rows = [
-        ("default preset", Tracker(sample, device), "ResNet-50's trunk", trunk),
+        ("default preset", default, "ResNet-50's trunk", trunk),
         ("paper preset", Tracker(paper_model, device), "the same model", whole),
     ]
     print("| `Tracker.update`, 720p | ms | Plain torch, a frame and its context | ms | Ratio |")
@@ -73,7 +74,7 @@ def main(device: Device = "cpu") -> None:
         theirs = max(_torch_rate(baseline, pair, size) for size in BATCHES)
         print(f"| {name} | {ours:.0f} | {baseline_name} | {theirs:.0f} | {ours / theirs:.1f} |")
 
-    _time_filter(sample, Tracker(sample, device).encoder.embed(clip))
+    _time_filter(sample, default.encoder.embed(clip))
 
 
 def _embedding_rate(tracker: Tracker, frames: list[np.ndarray], length: int) -> float:

@@ -77,15 +77,16 @@ def _with_marks(
 ) -> list[tuple[Recording, list[Mark] | None]]:
     found = {source: find_recordings(source, camera) for source in map(video_path, sources)}
     uses = Counter(one.name for recordings in found.values() for one in recordings)
-    data_sets = sum(recordings[0].episode is not None for recordings in found.values())
+    data_sets = [source for source, recordings in found.items() if recordings[0].episode]
     named = {}  # by what `labels` may call them: namesakes need their folder
     for source, recordings in found.items():
         marks = own_marks(source, recordings)
+        folder = source.resolve() if source in data_sets else source.absolute().parent
         for one in recordings:
-            folder = source.resolve() if one.episode else source.absolute().parent
             name = one.name if uses[one.name] == 1 else (folder / one.name).as_posix()
             named[name] = one, marks.get(one.name)
-    episodes = {name: one.episode if data_sets == 1 else None for name, (one, _) in named.items()}
+    by_number = len(data_sets) == 1  # with more, an episode's number is ambiguous
+    episodes = {name: one.episode if by_number else None for name, (one, _) in named.items()}
     given = read_marks(labels, ClipNames(episodes)) if labels else {}
     return [(one, given.get(name, own)) for name, (one, own) in named.items()]
 

@@ -19,16 +19,12 @@ def dataset_clips(root: Path, ego: Sequence[str], exo: Sequence[str]) -> list[Cl
     for name in exo:
         if views.setdefault(dataset.camera(name, "--exo"), "exo") != "exo":
             raise Ae2Error(f"The camera {name!r} of {root} cannot be both ego and exo.")
-    return [
-        Clip(
-            open_episode(dataset, camera, episode),
-            view,
-            dataset.split(episode),
-            episode=episode_name(episode),
-        )
-        for camera, view in views.items()
-        for episode in dataset.episodes
-    ]
+    clips = []
+    for camera, view in views.items():
+        for index in dataset.episodes:
+            recording = open_episode(dataset, camera, index)
+            clips.append(Clip(recording, view, dataset.split(index), episode=recording.episode))
+    return clips
 
 
 def dataset_marks(root: Path, clips: Sequence[Clip]) -> dict[str, list[Mark]]:
