@@ -29,7 +29,8 @@ class PhaseFollower(Node):
 if __name__ == "__main__":
     # Ctrl-C is only noted. rclpy's own handler can close the context in the middle of a spin.
     interrupts: list[int] = []
-    signal.signal(signal.SIGINT, lambda number, _: interrupts.append(number))
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda number, _: interrupts.append(number))
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     follower = PhaseFollower()
     while not interrupts:

@@ -3,6 +3,7 @@
 import csv
 import math
 import re
+import signal
 import subprocess
 import sys
 
@@ -113,7 +114,8 @@ def test_two_trackers_run_side_by_side(running, rig):
     assert "carry" not in rig.values("phase")
 
 
-def test_the_example_subscriber_prints_each_change_of_phase(running):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_the_example_subscriber_prints_each_change_of_phase(running, stop):
     example = running.run(
         sys.executable,
         REPOSITORY / "examples" / "subscriber.py",
@@ -125,5 +127,6 @@ def test_the_example_subscriber_prints_each_change_of_phase(running):
         (estimate,) = running.play([frame])
         running.until(lambda phase=estimate.phase: f"Now in: {phase}" in example.log)
     assert tuple(dict.fromkeys(re.findall(r"Now in: (\w+)", example.log))) == PHASES
-    example.close()
+    example.popen.send_signal(stop)
     assert example.wait() == 0, example.log
+    assert "Traceback" not in example.log
