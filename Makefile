@@ -5,7 +5,7 @@ VENV ?= .venv
 WHEELS ?= jazzy
 PYTHON_VERSIONS ?= 3.12 3.11 3.13
 TORCH ?= torch==2.14.1 torchvision==0.29.1
-RUNTIME_TESTS ?= test/tracking test/recordings test/drawing test/nodes
+RUNTIME_TESTS ?= test/encoder test/tracking test/imitation test/recordings test/drawing test/nodes
 
 ifdef ROS_DISTRO
 PYTHON ?= python3
@@ -61,5 +61,5 @@ $(VENV)/.testing: $(VENV)/.runtime
 
 $(VENV)/.training: $(VENV)/.testing
 	@echo "Installing the training stack into $(VENV); it is about 5 GB."
-	$(INSTALL) --editable '.[train,lint]' $(PINS) $(TORCH)
+	$(INSTALL) --editable '.[train,studio,imitation,lint]' $(PINS) $(TORCH)
 	touch $@

@@ -38,13 +38,14 @@ setup(
     description="Tell a robot, from its own camera, where it is in a demonstrated task.",
     license="Apache-2.0",
     packages=find_packages(include=["ae2_ros", "ae2_ros.*"]),
-    package_data={"": ["*.html", "*.jinja", "*.css"]},
+    package_data={"": ["*.html", "*.jinja", "*.css", "static/*"]},
     data_files=data_files,
     entry_points={"console_scripts": scripts},
     python_requires=">=3.10",
     install_requires=[
         "anyascii>=0.3",
         "av>=17.1,<19",  # each major release changes its interface
+        "filelock>=3",
         "jinja2>=3",
         "matplotlib>=3.6",
         "numpy>=1.24",
@@ -65,7 +66,6 @@ setup(
         "gpu": [f"onnxruntime-gpu[cuda,cudnn]>=1.21; {HAS_GPU_WHEEL}", "onnx>=1.17"],
         "train": [
             "accelerate>=1.0",
-            "filelock>=3",
             "onnx>=1.17",
             "onnxscript>=0.5",
             "timm>=1.0",
@@ -73,8 +73,10 @@ setup(
             "torchvision>=0.24",
             "transformers>=4.45",
         ],
+        "studio": ["starlette>=0.40", "uvicorn>=0.30"],
+        "imitation": ["gymnasium>=1.0"],
         "sim": ["metaworld>=3.1,<4"],
-        "test": ["build", "hypothesis", "onnx>=1.17", "psutil", "pytest", "wheel"],
+        "test": ["build", "hypothesis", "onnx>=1.17", "playwright", "psutil", "pytest", "wheel"],
         "lint": ["import-linter~=2.18", "mypy~=2.5.0", "ruff~=0.17.8"],
     },
 )

@@ -18,7 +18,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from ae2_ros.evaluation.evaluation import Evaluation
 from ae2_ros.evaluation.tables import LIVE_ROWS, number
 from ae2_ros.recordings import Task, TaskOptions, load_task
-from ae2_ros.tracking import Tracker
+from ae2_ros.tracker import Tracker
 
 
 def main(

@@ -22,7 +22,7 @@ from recording_files import write_dataset  # noqa: E402
 from ae2_ros.drawing import VideoWriter  # noqa: E402
 from ae2_ros.recordings import find_recordings, open_recording  # noqa: E402
 from ae2_ros.sample import video_path  # noqa: E402
-from ae2_ros.tracking import Tracker  # noqa: E402
+from ae2_ros.task import Tracker  # noqa: E402
 
 
 def main(frames: int = 3000) -> None:

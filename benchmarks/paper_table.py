@@ -23,10 +23,10 @@ from ae2_ros.errors import Ae2Error
 from ae2_ros.evaluation.classification import phase_f1
 from ae2_ros.evaluation.representation import EmbeddedClip, score_representation
 from ae2_ros.learning.config import PRESETS, TrainConfig, choose, with_settings
-from ae2_ros.learning.encoder import Encoder
 from ae2_ros.learning.feature_cache import cache_features
 from ae2_ros.learning.frame_cache import CachedClip, cache_clips
 from ae2_ros.learning.learner import Learner
+from ae2_ros.learning.network import Network
 from ae2_ros.learning.objectives import OBJECTIVES
 from ae2_ros.learning.pipeline import prepare_training
 from ae2_ros.learning.sampling import Pairing
@@ -105,7 +105,7 @@ def print_table(task: Task, config: TrainConfig, only: str) -> None:
     print("|---|" + "---:|" * len(clock))
     print_row("Clock", list(clock.values()))
     for name, pretrained in (("Random features", False), ("ImageNet features", True)):
-        encoder = Encoder(replace(config, pretrained=pretrained)).to(start_accelerator().device)
+        encoder = Network(replace(config, pretrained=pretrained)).to(start_accelerator().device)
         train, test = (embed(clips, pooled(clips, encoder)) for clips in splits[::2])
         print_row(name, list(score_representation(train, test).table_1().values()))
     note = ""
@@ -162,7 +162,7 @@ def elapsed(clips: Sequence[CachedClip]) -> Iterator[np.ndarray]:
     return ((clip.stamps - clip.stamps[0])[:, None] for clip in clips)
 
 
-def pooled(clips: Sequence[CachedClip], encoder: Encoder) -> Iterator[np.ndarray]:
+def pooled(clips: Sequence[CachedClip], encoder: Network) -> Iterator[np.ndarray]:
     for [plain] in cache_features(clips, encoder.trunk):
         mean = torch.from_numpy(plain.deep.mean((1, 2), dtype=np.float32))
         yield torch.nn.functional.normalize(mean, dim=-1).numpy()

@@ -16,7 +16,8 @@ import tyro
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from ae2_ros.recordings import load_task
-from ae2_ros.tracking import State, Tracker
+from ae2_ros.task import State
+from ae2_ros.tracker import Tracker
 
 CLIPS = 3  # of each task
 

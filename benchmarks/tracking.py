@@ -18,15 +18,17 @@ import tyro
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+from ae2_ros.encoder import Embedded, fit_frame
+from ae2_ros.encoder.session import Device
+from ae2_ros.encoder.vectors import unit
 from ae2_ros.learning.config import PRESETS
-from ae2_ros.learning.encoder import Encoder
 from ae2_ros.learning.export import export_encoder
+from ae2_ros.learning.network import Network
 from ae2_ros.recordings import open_recording
 from ae2_ros.sample import video_path
-from ae2_ros.tracking import Embedded, Model, Tracker, fit_frame
-from ae2_ros.tracking.progress_filter import ProgressFilter
-from ae2_ros.tracking.references import unit
-from ae2_ros.tracking.session import Device
+from ae2_ros.task import Model
+from ae2_ros.task.progress_filter import ProgressFilter
+from ae2_ros.tracker import Tracker
 
 BATCHES = (1, 4, 16, 64)  # plain torch is given the size at which it is fastest
 
@@ -36,7 +38,7 @@ def main(device: Device = "cpu") -> None:
     clip = list(open_recording(video_path("sample")).frames())
     frames = [cv2.resize(rgb, (1280, 720)) for rgb, _ in clip]
     sample = Model.load("sample")
-    paper = Encoder(replace(PRESETS["paper"], pretrained=False)).eval()
+    paper = Network(replace(PRESETS["paper"], pretrained=False)).eval()
     pair = np.stack([fit_frame(rgb, paper.config.image_size) for rgb in frames[:2]])
     paper_model = _around(paper, pair, sample)
 
@@ -104,7 +106,7 @@ def _time_filter(sample: Model, seen: Embedded) -> None:
         print(f"| {size} | {early:.2f} | {late:.2f} |")
 
 
-def _around(encoder: Encoder, images: np.ndarray, sample: Model) -> Model:
+def _around(encoder: Network, images: np.ndarray, sample: Model) -> Model:
     """A model of the right shapes around an untrained encoder; weights do not change the cost."""
     onnx, spec = export_encoder(encoder, images)
     rng = np.random.default_rng(0)

@@ -15,7 +15,8 @@ from bin_picking import PHASES, Attempt, Slip, advance, make_simulator, succeede
 from simulator import FRAME_RATE, Simulator
 
 from ae2_ros.errors import Ae2Error
-from ae2_ros.tracking import Timeline, Tracker
+from ae2_ros.task import StepGraph
+from ae2_ros.tracker import Tracker
 
 HOLDING = ("carry", "place")
 SETBACK = 0.1  # a fall in progress this large means that the block is gone
@@ -71,9 +72,9 @@ def camera_witness(tracker: Tracker, simulator: Simulator) -> Witness:
     return lambda now: tracker.update(simulator.picture("ego"), now).progress
 
 
-def timer_witness(timeline: Timeline) -> Witness:
+def timer_witness(graph: StepGraph) -> Witness:
     """Assume that the run takes as long as it usually does."""
-    return lambda now: min(now / timeline.duration, 1.0)
+    return lambda now: min(now / graph.duration, 1.0)
 
 
 def main(model: str = "sample", /, runs: int = 30, seed: int = 1000, drop: bool = True) -> None:
@@ -88,13 +89,13 @@ def main(model: str = "sample", /, runs: int = 30, seed: int = 1000, drop: bool 
     if runs < 1:
         raise Ae2Error(f"--runs must be 1 or more, not {runs}.")
     tracker = Tracker.load(model, threads=1)
-    timeline = tracker.model.timeline
-    if timeline.phases != PHASES:
+    graph = tracker.model.graph
+    if graph.phases != PHASES:
         raise Ae2Error(f"{model} is not a model of the sample task: {', '.join(PHASES)}.")
     outcomes: dict[str, list[Outcome]] = {"tracker": [], "timer": []}
     with closing(make_simulator()) as simulator:
         for number in range(seed, seed + runs):
-            witnesses = camera_witness(tracker, simulator), timer_witness(timeline)
+            witnesses = camera_witness(tracker, simulator), timer_witness(graph)
             for name, witness in zip(outcomes, witnesses, strict=True):
                 outcomes[name].append(run(simulator, witness, number, drop))
                 print(f"seed {number}, {name}: {outcomes[name][-1]}", file=sys.stderr)

@@ -19,7 +19,7 @@ def toy_model(tmp_path_factory):
     """A model folder for the task in toy_task.py. Copy it before changing it."""
     from toy_task import build_toy_model
 
-    from ae2_ros.tracking import write_model
+    from ae2_ros.task import write_model
 
     folder = tmp_path_factory.mktemp("models") / "toy"
     write_model(build_toy_model(), folder)

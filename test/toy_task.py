@@ -6,10 +6,11 @@ Its encoder is a real ONNX graph, written by hand, so the runtime's tests need n
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from ae2_ros.tracking import Encoder, EncoderSpec, Model, Timeline
-from ae2_ros.tracking.appearance import Appearance, motion
-from ae2_ros.tracking.references import Reference, encode_thumbnail
-from ae2_ros.tracking.session import Session
+from ae2_ros.encoder import Encoder, EncoderSpec
+from ae2_ros.encoder.session import Session
+from ae2_ros.task import Model, StepGraph
+from ae2_ros.task.appearance import Appearance, motion
+from ae2_ros.task.references import Reference, encode_thumbnail
 
 PHASES = ("reach", "carry", "retreat")
 SECONDS = 6.0
@@ -66,8 +67,8 @@ def build_toy_model(phases=PHASES):
         "exo/a.mp4", "exo", seen.stamps, progress, seen.embeddings, thumbnails
     )
     count = len(phases)
-    timeline = Timeline(phases, (1 / count,) * count, (SECONDS / count,) * count)
+    graph = StepGraph(phases, (1 / count,) * count, (SECONDS / count,) * count)
     moved = motion(seen.descriptors, seen.stamps)
     blank = np.full((1, SIZE), SIZE**-0.5, np.float32)
     appearance = Appearance.fit({"exo": [seen.descriptors]}, blank, moved)
-    return Model(onnx, SPEC, timeline, (demonstration,), appearance)
+    return Model(onnx, SPEC, graph, (demonstration,), appearance)

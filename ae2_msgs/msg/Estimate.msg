@@ -18,3 +18,6 @@ float32 confidence             # the probability that `phase` is right
 float32 seconds_left           # at the pace of the robot's training runs
 string demonstration           # the demonstration that looks most like this moment
 float32 demonstration_time     # seconds into it
+int32 repetition               # which turn of a loop this is, from 0
+string fault                   # empty, or deviation, skipped, abandoned or stalled
+float32[] fault_region         # of a deviation: x1, y1, x2, y2 as parts of the frame; or empty

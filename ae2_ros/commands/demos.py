@@ -8,18 +8,20 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from ae2_ros.encoder import Embedded, fit_frame
+from ae2_ros.encoder.session import Device
 from ae2_ros.errors import Ae2Error
 from ae2_ros.evaluation.warping import MOST_FRAMES, cheapest_path, spread
 from ae2_ros.recordings import Labels, Recording, find_recordings
-from ae2_ros.recordings.label_file import own_marks, read_marks
+from ae2_ros.recordings.labels.label_file import own_marks, read_marks
+from ae2_ros.recordings.labels.phases import Mark, label_with
 from ae2_ros.recordings.names import ClipNames
-from ae2_ros.recordings.phases import Mark, label_with
 from ae2_ros.recordings.task import View
 from ae2_ros.recordings.thinning import thinned
 from ae2_ros.sample import SAMPLE, video_path
-from ae2_ros.tracking import Embedded, Model, Tracker, check_replaceable, fit_frame, write_model
-from ae2_ros.tracking.references import Reference, encode_thumbnail
-from ae2_ros.tracking.session import Device
+from ae2_ros.task import Model, check_replaceable, write_model
+from ae2_ros.task.references import Reference, encode_thumbnail
+from ae2_ros.tracker import Tracker
 
 FRAME_RATE = 10.0
 
@@ -56,7 +58,7 @@ def main(
     tracker = Tracker.load(model, device)
     references = list(tracker.model.references)
     for recording, own in found:
-        labelled = label_with(own, tracker.model.timeline.phases) if own else None
+        labelled = label_with(own, tracker.model.graph.phases) if own else None
         content = recording.fingerprint()
         old = next((known for known in references if known.fingerprint == content), None)
         if old is None:
@@ -112,7 +114,7 @@ def _demonstration(
             f"{remedy}add it to the task and train again."
         )
     progress = (
-        model.timeline.progress_of(labels.step_at(seen.stamps), seen.stamps)
+        model.graph.progress_of(labels.step_at(seen.stamps), seen.stamps)
         if labels
         else _aligned(model, seen, view)
     )
@@ -126,7 +128,7 @@ def _aligned(model: Model, seen: Embedded, view: str) -> NDArray[np.float64]:
     rows = spread(len(seen.stamps), MOST_FRAMES)
     evidence = readouts.get(view, next(iter(readouts.values())))(seen.embeddings[rows])
     frame, place = cheapest_path(evidence.max(1, keepdims=True) - evidence).T
-    progress = np.bincount(frame, model.timeline.bin_progress[place]) / np.bincount(frame)
+    progress = np.bincount(frame, model.graph.bin_progress[place]) / np.bincount(frame)
     return np.interp(seen.stamps, seen.stamps[rows], progress)
 
 
@@ -138,7 +140,7 @@ def _unused(name: str, references: list[Reference]) -> str:
 
 def _list(model: Model) -> None:
     for shown in model.demonstrations:
-        steps = model.timeline.step_of(shown.progress)
+        steps = model.graph.step_of(shown.progress)
         starts = np.flatnonzero(np.diff(steps, prepend=-1))
-        phases = (f"{model.timeline.phases[steps[i]]} {shown.stamps[i]:.1f} s" for i in starts)
+        phases = (f"{model.graph.phases[steps[i]]} {shown.stamps[i]:.1f} s" for i in starts)
         print(f"{shown.name}: {', '.join(phases)}")

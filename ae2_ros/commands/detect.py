@@ -10,7 +10,7 @@ import tyro
 from ae2_ros.atomic import replacing
 from ae2_ros.errors import Ae2Error
 from ae2_ros.learning.detection.sheet import draw_sheet
-from ae2_ros.learning.progress_bar import with_progress
+from ae2_ros.progress_bar import with_progress
 from ae2_ros.recordings import TaskOptions, load_task, write_boxes
 from ae2_ros.recordings.boxes import BOXES_FILE
 

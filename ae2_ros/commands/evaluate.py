@@ -8,11 +8,11 @@ from typing import Literal, TextIO
 import tyro
 
 from ae2_ros.atomic import replacing
+from ae2_ros.encoder.session import Device
 from ae2_ros.errors import Ae2Error
 from ae2_ros.evaluation.evaluation import Evaluation
 from ae2_ros.recordings import TaskOptions, load_task
-from ae2_ros.tracking import Tracker
-from ae2_ros.tracking.session import Device
+from ae2_ros.tracker import Tracker
 
 
 def main(

@@ -9,8 +9,8 @@ import tyro
 from rich.cells import cell_len, set_cell_size
 
 from ae2_ros.atomic import replacing
+from ae2_ros.drawing.film_strip import Strip, draw_strips, read_strip
 from ae2_ros.errors import Ae2Error
-from ae2_ros.labelling.film_strip import Strip, draw_strips, read_strip
 from ae2_ros.recordings import Task, TaskOptions, load_task
 from ae2_ros.recordings.names import tidy
 

@@ -6,13 +6,14 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from ae2_ros.labelling.progress_file import FILE_NAME, ProgressFile
-from ae2_ros.labelling.ranks import Rank
-from ae2_ros.labelling.review import review
-from ae2_ros.learning.progress_bar import with_progress
-from ae2_ros.recordings.lerobot_dataset import Dataset
+from ae2_ros.imitation.progress_file import FILE_NAME, ProgressFile
+from ae2_ros.imitation.ranks import Rank
+from ae2_ros.imitation.review import review
+from ae2_ros.progress_bar import with_progress
+from ae2_ros.recordings.lerobot.dataset import Dataset
 from ae2_ros.sample import model_path
-from ae2_ros.tracking import Timeline, Tracker
+from ae2_ros.task import StepGraph
+from ae2_ros.tracker import Tracker
 
 
 def main(
@@ -53,10 +54,10 @@ def main(
         print(f"Rank {rank.index} of {rank.count} is done; the last one writes {labels.path}.")
     else:
         print(f"{labels.path}: {len(table)} frames of {len(source.episodes)} episodes.")
-        _report(table, source.fps, tracker.model.timeline)
+        _report(table, source.fps, tracker.model.graph)
 
 
-def _report(table: pa.Table, fps: float, timeline: Timeline) -> None:
+def _report(table: pa.Table, fps: float, graph: StepGraph) -> None:
     table = table.sort_by([("episode_index", "ascending"), ("frame_index", "ascending")])
     episodes, firsts = np.unique(table["episode_index"].to_numpy(), return_index=True)
     progress, lost = (
@@ -64,7 +65,7 @@ def _report(table: pa.Table, fps: float, timeline: Timeline) -> None:
     )
     flagged = 0
     for row, episode in enumerate(episodes):
-        if findings := review(progress[row], lost[row], fps, timeline):
+        if findings := review(progress[row], lost[row], fps, graph):
             flagged += 1
             print(f"episode {episode}: {'; '.join(findings)}")
     print(f"{len(episodes) - flagged} of {len(episodes)} episodes went straight through.")

@@ -13,7 +13,7 @@ from ae2_ros.errors import Ae2Error
 from ae2_ros.evaluation.warping import matching_times
 from ae2_ros.recordings import Frame, open_recording
 from ae2_ros.sample import video_path
-from ae2_ros.tracking import Tracker
+from ae2_ros.tracker import Tracker
 
 _SHAPE = (412, 1008, 3)
 _PANELS = (Box(16, 36, 480, 360), Box(512, 36, 480, 360))

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from ae2_ros.atomic import replacing
 from ae2_ros.drawing import VideoWriter, side_by_side
+from ae2_ros.encoder.session import Device
 from ae2_ros.errors import Ae2Error
 from ae2_ros.recordings import open_recording
 from ae2_ros.sample import video_path
-from ae2_ros.tracking import Estimate, Tracker
-from ae2_ros.tracking.session import Device
+from ae2_ros.task import Estimate
+from ae2_ros.tracker import Tracker
 
 FORMULA_STARTS = ("=", "+", "-", "@")
 

@@ -17,7 +17,7 @@ from ae2_ros.drawing.canvas import (
     phase_colour,
     write,
 )
-from ae2_ros.tracking import Estimate, Model, State
+from ae2_ros.task import Estimate, Model, State
 
 WIDTH, HEIGHT = 848, 464
 
@@ -73,10 +73,10 @@ def _draw_words(canvas: NDArray[np.uint8], estimate: Estimate) -> None:
 
 def _draw_bar(canvas: NDArray[np.uint8], progress: float, model: Model) -> None:
     """One segment a step, as wide as its share, and bright as far as the robot has come."""
-    shares = np.cumsum([0.0, *model.timeline.shares])
+    shares = np.cumsum([0.0, *model.graph.shares])
     edges = (_BAR.x + np.rint(shares * _BAR.width).astype(int)).tolist()
     reached = _BAR.x if math.isnan(progress) else _BAR.x + round(progress * _BAR.width)
-    for step, name in enumerate(model.timeline.phases):
+    for step, name in enumerate(model.graph.phases):
         segment = Box(edges[step], _BAR.y, max(1, edges[step + 1] - edges[step] - 2), _BAR.height)
         fill(canvas, segment, _shade(phase_colour(step), 0.2))
         if reached > segment.x:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ae2_ros.encoder import Embedded
 from ae2_ros.errors import Ae2Error
 from ae2_ros.evaluation.embedded_clip import EmbeddedClip
 from ae2_ros.evaluation.live import methods, play, score_methods
@@ -18,10 +19,11 @@ from ae2_ros.evaluation.representation import (
 )
 from ae2_ros.evaluation.tables import ScoreTable, few_shot_table, live_table, paper_table
 from ae2_ros.recordings import Clip, Task
+from ae2_ros.recordings.labels.phases import Mark, label_with
 from ae2_ros.recordings.names import name_key
-from ae2_ros.recordings.phases import Mark, label_with
 from ae2_ros.recordings.task import Split
-from ae2_ros.tracking import Embedded, Model, Tracker
+from ae2_ros.task import Model
+from ae2_ros.tracker import Tracker
 
 
 class Evaluation:
@@ -32,13 +34,13 @@ class Evaluation:
     ) -> None:
         self._tracker = tracker
         _require_unseen(task, split, tracker.model)
-        task = _in_terms_of(task, tracker.model.timeline.phases)
+        task = _in_terms_of(task, tracker.model.graph.phases)
         self._pictured = task.select(split, "ego")
         self._pictured += task.select(split, "exo") or task.select("train", "exo")
         self._embedded: dict[int, Embedded] = {}
         self._runs, disturbed = [], []
         rng = np.random.default_rng(0)
-        for clip in _scorable(task, split, tracker.model.timeline.phases):
+        for clip in _scorable(task, split, tracker.model.graph.phases):
             straight, replays = play(tracker, clip, disturbances, rng)
             self._embedded[id(clip)] = straight.embedded
             self._runs.append(straight)
@@ -86,13 +88,13 @@ class Evaluation:
             )
             for run in self._runs
         ]
-        timeline, shown = self._tracker.model.timeline, []
+        graph, shown = self._tracker.model.graph, []
         for clip in self._pictured:
             seen = self._embed(clip)
-            named = clip.labels if len(timeline.phases) > 1 else None
+            named = clip.labels if len(graph.phases) > 1 else None
             steps = named.step_at(seen.stamps) if named else np.full(len(seen.stamps), -1)
             shown.append(ShownClip(clip, seen.stamps, seen.embeddings, steps))
-        return render_report(title, self.tables(), timeline, curves, shown)
+        return render_report(title, self.tables(), graph, curves, shown)
 
     def _embed(self, clip: Clip) -> Embedded:
         if id(clip) not in self._embedded:

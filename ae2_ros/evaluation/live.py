@@ -5,11 +5,12 @@ from functools import partial
 
 import numpy as np
 
+from ae2_ros.encoder import Embedded, fit_frame
 from ae2_ros.evaluation.live_baselines import TimingProbe, clock, nearest_neighbour, online_dtw
 from ae2_ros.evaluation.live_metrics import Answers, LiveScores, score_live
 from ae2_ros.evaluation.live_runs import Run, disturb
 from ae2_ros.recordings import Clip
-from ae2_ros.tracking import Embedded, Tracker, fit_frame
+from ae2_ros.tracker import Tracker
 
 Method = Callable[[Embedded], Answers]
 
@@ -18,14 +19,14 @@ def play(
     tracker: Tracker, clip: Clip, disturbances: int, rng: np.random.Generator
 ) -> tuple[Run, list[Run]]:
     """Embed the frames of `clip` that show the task: once straight, and in disturbed replays."""
-    timeline, size = tracker.model.timeline, tracker.model.spec.image_size
+    graph, size = tracker.model.graph, tracker.model.spec.image_size
     frames = [(fit_frame(rgb, size), stamp) for rgb, stamp in clip.recording.frames()]
     stamps = np.array([stamp for _, stamp in frames])
     steps = np.zeros(len(stamps), np.int64)
     if clip.labels:
         clip.labels.check_within(stamps)
-        steps = clip.labels.step_at(stamps).clip(max=len(timeline.phases) - 1)
-    progress = timeline.progress_of(steps, stamps)
+        steps = clip.labels.step_at(stamps).clip(max=len(graph.phases) - 1)
+    progress = graph.progress_of(steps, stamps)
 
     def run(rows: np.ndarray, times: np.ndarray) -> Run:
         played = zip((frames[row][0] for row in rows), times, strict=True)
@@ -41,10 +42,10 @@ def methods(tracker: Tracker, training_runs: Sequence[Embedded]) -> dict[str, Me
     model = tracker.model
     named: dict[str, Method] = {
         "tracker": lambda run: Answers.of(tracker.follow(run)),
-        "clock": partial(clock, model.timeline),
+        "clock": partial(clock, model.graph),
     }
-    if training_runs and len(model.timeline.phases) > 1:
-        named["timing probe"] = TimingProbe(model.timeline, training_runs)
+    if training_runs and len(model.graph.phases) > 1:
+        named["timing probe"] = TimingProbe(model.graph, training_runs)
     named["nearest neighbour"] = partial(nearest_neighbour, model)
     named["online DTW"] = partial(online_dtw, model)
     return named

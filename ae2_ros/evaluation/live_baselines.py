@@ -8,10 +8,11 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from ae2_ros.encoder import Embedded
 from ae2_ros.evaluation.live_metrics import Answers
 from ae2_ros.evaluation.warping import cosine_cost, spread
-from ae2_ros.tracking import Embedded, Model, Timeline
-from ae2_ros.tracking.belief import Dynamics, weigh
+from ae2_ros.task import Model, StepGraph
+from ae2_ros.task.belief import Dynamics, weigh
 
 MOST_DEMONSTRATIONS = 30
 MOST_FRAMES = 200  # of a demonstration, or of a clip that the probe learns from
@@ -20,9 +21,9 @@ PROBE_SHARPNESS = 10.0  # nats a second for each unit of the classifier's score
 DTW_LONGEST_STEP = 3
 
 
-def clock(timeline: Timeline, run: Embedded) -> Answers:
+def clock(graph: StepGraph, run: Embedded) -> Answers:
     """Elapsed time over the length of a usual run."""
-    return _at(timeline, (run.stamps - run.stamps[0]) / timeline.duration)
+    return _at(graph, (run.stamps - run.stamps[0]) / graph.duration)
 
 
 class TimingProbe:
@@ -31,33 +32,33 @@ class TimingProbe:
     A ridge classifier learns these labels from the trunk's features, and its scores are filtered.
     """
 
-    def __init__(self, timeline: Timeline, clips: Sequence[Embedded]) -> None:
-        self._timeline, self._dynamics = timeline, Dynamics(timeline)
+    def __init__(self, graph: StepGraph, clips: Sequence[Embedded]) -> None:
+        self._timeline, self._dynamics = graph, Dynamics(graph)
         rows = [spread(len(clip.stamps), MOST_FRAMES) for clip in clips]
         features = [clip.descriptors[own] for clip, own in zip(clips, rows, strict=True)]
-        steps = [timeline.step_of(np.linspace(0, 1, len(own))) for own in rows]
+        steps = [graph.step_of(np.linspace(0, 1, len(own))) for own in rows]
         self._classifier = make_pipeline(StandardScaler(), RidgeClassifier(PROBE_RIDGE))
         self._classifier.fit(np.concatenate(features), np.concatenate(steps))
 
     def __call__(self, run: Embedded) -> Answers:
-        timeline = self._timeline
+        graph = self._timeline
         decided = self._classifier.decision_function(run.descriptors).reshape(len(run.stamps), -1)
         classes = self._classifier.classes_
-        scores = np.full((len(decided), len(timeline.phases)), -1.0)
+        scores = np.full((len(decided), len(graph.phases)), -1.0)
         scores[:, classes] = np.hstack([-decided, decided]) if len(classes) == 2 else decided
         belief, beliefs = self._dynamics.start, []
         for elapsed, score in zip(np.diff(run.stamps, prepend=run.stamps[0]), scores, strict=True):
-            evidence = PROBE_SHARPNESS * elapsed * score[timeline.bin_steps]
+            evidence = PROBE_SHARPNESS * elapsed * score[graph.bin_steps]
             belief = weigh(belief @ self._dynamics.transition(elapsed), evidence)
             beliefs.append(belief)
-        phases = beliefs @ timeline.bin_phases
-        return Answers(phases.argmax(1), beliefs @ timeline.bin_progress, phases.max(1))
+        phases = beliefs @ graph.bin_phases
+        return Answers(phases.argmax(1), beliefs @ graph.bin_progress, phases.max(1))
 
 
 def nearest_neighbour(model: Model, run: Embedded) -> Answers:
     """The progress of the demonstration frame with the most similar embedding."""
     embeddings, progress = map(np.concatenate, zip(*_demonstrations(model), strict=True))
-    return _at(model.timeline, progress[(run.embeddings @ embeddings.T).argmax(1)])
+    return _at(model.graph, progress[(run.embeddings @ embeddings.T).argmax(1)])
 
 
 def online_dtw(model: Model, run: Embedded) -> Answers:
@@ -73,7 +74,7 @@ def online_dtw(model: Model, run: Embedded) -> Answers:
             total = reachable + cost
             ends.append(total.argmin())
         answers.append(progress[ends])
-    return _at(model.timeline, np.median(answers, axis=0))
+    return _at(model.graph, np.median(answers, axis=0))
 
 
 def _demonstrations(model: Model) -> list[tuple[NDArray, NDArray]]:
@@ -83,6 +84,6 @@ def _demonstrations(model: Model) -> list[tuple[NDArray, NDArray]]:
     return [(c.embeddings[own], c.progress[own]) for c, own in zip(chosen, rows, strict=True)]
 
 
-def _at(timeline: Timeline, progress: NDArray) -> Answers:
+def _at(graph: StepGraph, progress: NDArray) -> Answers:
     progress = progress.clip(0, 1)
-    return Answers(timeline.step_of(progress), progress)
+    return Answers(graph.step_of(progress), progress)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sklearn.metrics import f1_score
 
 from ae2_ros.evaluation.live_runs import Run
-from ae2_ros.tracking import Estimate, State
+from ae2_ros.task import Estimate, State
 
 NO_ANSWER_ERROR = 0.5  # the progress error of a frame with no progress
 FLICKER_SECONDS = 1.0

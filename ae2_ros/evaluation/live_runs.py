@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ae2_ros.tracking import Embedded
+from ae2_ros.encoder import Embedded
 
 LATEST_START = 0.25  # of the clip
 SPEEDS = (0.6, 1.6)

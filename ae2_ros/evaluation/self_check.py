@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ae2_ros.encoder import Embedded
 from ae2_ros.evaluation.live_baselines import clock
 from ae2_ros.evaluation.live_metrics import Answers, score_live
 from ae2_ros.evaluation.live_runs import Run, disturb
-from ae2_ros.tracking import Embedded, Estimate, Model
-from ae2_ros.tracking.belief import tempered
-from ae2_ros.tracking.progress_filter import ProgressFilter
+from ae2_ros.task import Estimate, Model
+from ae2_ros.task.belief import tempered
+from ae2_ros.task.progress_filter import ProgressFilter
 
 MOST_RUNS = 20
 REPLAYS = 20  # in all
@@ -58,7 +59,7 @@ def self_check(model: Model, runs: Sequence[Run], left_out: bool) -> SelfCheck:
         replays.append(Run(run.name, seen, run.steps[frames], run.progress[frames]))
     judges = {run.name: _without(model, run.name) if left_out else model for run in runs}
     tracked = [ProgressFilter(judges[run.name]).update_all(run.embedded) for run in replays]
-    timed = [clock(model.timeline, run.embedded) for run in replays]
+    timed = [clock(model.graph, run.embedded) for run in replays]
     return SelfCheck(
         score_live(replays, [Answers.of(run) for run in tracked]).progress_error,
         score_live(replays, timed).progress_error,

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
 
-from ae2_ros.tracking import Embedded
+from ae2_ros.encoder import Embedded
 
 MOST_FRAMES = 2000  # of a clip; time and memory grow with the product of the two lengths
 SMOOTHING_SECONDS = 0.5

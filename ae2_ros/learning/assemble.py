@@ -8,18 +8,19 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from ae2_ros.encoder import Embedded, Encoder, EncoderSpec
+from ae2_ros.encoder.session import Session
 from ae2_ros.evaluation.live_runs import Run
 from ae2_ros.evaluation.self_check import MOST_RUNS, self_check
 from ae2_ros.learning.anchoring import Anchors, anchor_clips
 from ae2_ros.learning.anchoring.idle import working_frames
 from ae2_ros.learning.frame_cache import CachedClip
 from ae2_ros.learning.heads.linear import left_out
-from ae2_ros.learning.progress_bar import with_progress
 from ae2_ros.learning.targets import folds
-from ae2_ros.tracking import Embedded, Encoder, EncoderSpec, Model
-from ae2_ros.tracking.appearance import Appearance, blank_frames, motion
-from ae2_ros.tracking.references import Reference, encode_thumbnail
-from ae2_ros.tracking.session import Session
+from ae2_ros.progress_bar import with_progress
+from ae2_ros.task import Model
+from ae2_ros.task.appearance import Appearance, blank_frames, motion
+from ae2_ros.task.references import Reference, encode_thumbnail
 
 DESCRIPTORS_PER_CLIP = 150  # about this many are kept in memory
 
@@ -67,13 +68,13 @@ def assemble_model(
     references = tuple(
         _reference(clip, anchors.progress[clip], embeddings[clip], has_exo) for clip in clips
     )
-    model = Model(onnx, spec, anchors.timeline, references, appearance)
+    model = Model(onnx, spec, anchors.graph, references, appearance)
 
     runs = []
     ego = [clip for clip in clips if clip.clip.view == "ego"]
     for clip in ego[:: -(-len(ego) // MOST_RUNS)]:
         progress = anchors.progress[clip][kept[clip]]
-        steps = model.timeline.step_of(progress)
+        steps = model.graph.step_of(progress)
         runs.append(Run(clip.clip.recording.name, replays[clip], steps, progress))
     check = self_check(model, runs, left_out=fold[ego[0]] >= 0)
     record = {**training, "self_check": asdict(check)}

@@ -9,10 +9,10 @@ from typing import Any
 import torch
 
 from ae2_ros.atomic import replacing
+from ae2_ros.cache import digest
 from ae2_ros.errors import Ae2Error
 from ae2_ros.learning.config import TrainConfig
-from ae2_ros.learning.disk_cache import digest
-from ae2_ros.learning.encoder import Encoder
+from ae2_ros.learning.network import Network
 from ae2_ros.learning.training_clip import TrainingClip
 
 
@@ -41,12 +41,12 @@ class Checkpoint:
             torch.save(vars(self), file)
 
 
-def load_encoder(path: Path) -> tuple[Encoder, Checkpoint]:
+def load_encoder(path: Path) -> tuple[Network, Checkpoint]:
     """The encoder that the checkpoint at `path` has chosen. Nothing is downloaded."""
     checkpoint = Checkpoint.read(path)
     try:
         config = TrainConfig(**checkpoint.settings)
-        encoder = Encoder(replace(config, pretrained=False))
+        encoder = Network(replace(config, pretrained=False))
         encoder.load_state_dict(checkpoint.encoder)
     except (TypeError, RuntimeError) as error:
         raise Ae2Error(f"{path} was written by another version of ae2_ros.") from error

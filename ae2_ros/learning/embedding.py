@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
 from ae2_ros.learning.batch import Batch, Draw, gather
-from ae2_ros.learning.encoder import Encoder
+from ae2_ros.learning.network import Network
 from ae2_ros.learning.training_clip import TrainingClip
 from ae2_ros.learning.trunk import FeatureMaps
 
@@ -26,7 +26,7 @@ def has_bfloat16(device: torch.device) -> bool:
     return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
 
 
-def embed_batch(encoder: Encoder, batch: Batch, own_boxes: bool = False) -> Encoded:
+def embed_batch(encoder: Network, batch: Batch, own_boxes: bool = False) -> Encoded:
     """Embed with the batch's boxes, or with the box head's own, as a robot has to."""
     device = batch.rows.device
     with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device)):
@@ -42,7 +42,7 @@ def embed_batch(encoder: Encoder, batch: Batch, own_boxes: bool = False) -> Enco
 
 
 @torch.no_grad()
-def embed_clip(encoder: Encoder, clip: TrainingClip, own_boxes: bool = True) -> NDArray[np.float32]:
+def embed_clip(encoder: Network, clip: TrainingClip, own_boxes: bool = True) -> NDArray[np.float32]:
     """The (frames, dim) unit embeddings that a tracker would see. Call `encoder.eval()` first."""
     frames = np.arange(len(clip.cached))
     parts = [
@@ -52,7 +52,7 @@ def embed_clip(encoder: Encoder, clip: TrainingClip, own_boxes: bool = True) -> 
     return torch.nn.functional.normalize(torch.cat(parts), dim=-1).cpu().numpy()
 
 
-def _maps(encoder: Encoder, batch: Batch) -> FeatureMaps:
+def _maps(encoder: Network, batch: Batch) -> FeatureMaps:
     if batch.deep is not None:
         stem = None if batch.stem is None else batch.stem.float().permute(0, 3, 1, 2)
         return FeatureMaps(batch.deep.float().permute(0, 3, 1, 2), stem)

@@ -9,16 +9,16 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from ae2_ros.encoder import EncoderSpec
+from ae2_ros.encoder.session import open_cpu
 from ae2_ros.errors import Ae2Error
-from ae2_ros.learning.encoder import Encoder
-from ae2_ros.tracking import EncoderSpec
-from ae2_ros.tracking.session import open_cpu
+from ae2_ros.learning.network import Network
 
 OPSET = 18
 TOLERANCE = 1e-3  # of an output's largest value
 
 
-def export_encoder(encoder: Encoder, images: NDArray[np.uint8]) -> tuple[bytes, EncoderSpec]:
+def export_encoder(encoder: Network, images: NDArray[np.uint8]) -> tuple[bytes, EncoderSpec]:
     """Export in fp32, moving `encoder` to the CPU. `images` are a few fitted frames to check on."""
     config = encoder.cpu().eval().config
     spec = EncoderSpec(
@@ -50,7 +50,7 @@ def export_encoder(encoder: Encoder, images: NDArray[np.uint8]) -> tuple[bytes, 
 
 @torch.no_grad()
 def check_export(
-    encoder: Encoder, onnx: bytes, spec: EncoderSpec, images: NDArray[np.uint8]
+    encoder: Network, onnx: bytes, spec: EncoderSpec, images: NDArray[np.uint8]
 ) -> None:
     """Refuse a graph whose outputs are not torch's, for one frame or for a batch."""
     session = open_cpu(onnx)

@@ -9,11 +9,11 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from ae2_ros.cache import cached, digest, write_blocks
 from ae2_ros.learning.augmentation import Augmentation
-from ae2_ros.learning.disk_cache import cached, digest, write_blocks
 from ae2_ros.learning.frame_cache import CachedClip
-from ae2_ros.learning.progress_bar import with_progress
 from ae2_ros.learning.trunk import Trunk
+from ae2_ros.progress_bar import with_progress
 
 BLOCK_FRAMES = 16
 

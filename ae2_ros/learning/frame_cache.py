@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from ae2_ros.cache import cached, digest, write_blocks
+from ae2_ros.encoder.frames import fit_frame
 from ae2_ros.errors import Ae2Error
-from ae2_ros.learning.disk_cache import cached, digest, write_blocks
-from ae2_ros.learning.progress_bar import with_progress
+from ae2_ros.progress_bar import with_progress
 from ae2_ros.recordings import Clip, Recording
 from ae2_ros.recordings.thinning import thinned
-from ae2_ros.tracking.frames import fit_frame
 
 FORMAT = 1  # raise it when decoding or fitting changes what a frame looks like
 

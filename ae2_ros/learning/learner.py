@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from ae2_ros.learning.batch import Batch
 from ae2_ros.learning.config import TrainConfig, choose
 from ae2_ros.learning.embedding import embed_batch
-from ae2_ros.learning.encoder import Encoder
+from ae2_ros.learning.network import Network
 from ae2_ros.learning.objectives import OBJECTIVES
 
 BOX_LEARNING_RATE = 3e-3  # the box head starts from nothing, even when the rest is fine-tuned
@@ -17,7 +17,7 @@ class Learner(nn.Module):
         super().__init__()
         make_objective = choose("objective", config.objective, OBJECTIVES)
         self.config = config
-        self.encoder = Encoder(config)
+        self.encoder = Network(config)
         self.objective = make_objective(config)
 
     def forward(self, batch: Batch) -> Tensor:

@@ -13,17 +13,17 @@ from ae2_ros.learning.anchoring import Anchors
 from ae2_ros.learning.assemble import assemble_model
 from ae2_ros.learning.checkpoint import Checkpoint, load_encoder
 from ae2_ros.learning.config import TrainConfig
-from ae2_ros.learning.encoder import Encoder
 from ae2_ros.learning.export import export_encoder
 from ae2_ros.learning.frame_cache import CachedClip, cache_clips
 from ae2_ros.learning.learner import Learner
+from ae2_ros.learning.network import Network
 from ae2_ros.learning.targets import anchor_by_trunk, scale_head, with_targets
 from ae2_ros.learning.trainer import Trainer, start_accelerator
 from ae2_ros.learning.training_clip import TrainingClip, prepare_clips
 from ae2_ros.learning.validation import box_overlap
 from ae2_ros.recordings import Task
 from ae2_ros.recordings.task import Split
-from ae2_ros.tracking import check_replaceable, write_model
+from ae2_ros.task import check_replaceable, write_model
 
 CHECK_FRAMES = 5
 logger = logging.getLogger(__name__)
@@ -66,7 +66,7 @@ def export_model(checkpoint: Path, task: Task, out: Path) -> None:
     _write(encoder, cached, task, _anchors(cached, task, encoder), _record(state), out)
 
 
-def prepare_training(task: Task, encoder: Encoder) -> tuple[list[TrainingClip], Anchors | None]:
+def prepare_training(task: Task, encoder: Network) -> tuple[list[TrainingClip], Anchors | None]:
     """The task's training clips, with targets and a scaled head if the objective is anchored."""
     cached = _cache(task, "train", encoder.config)
     clips, anchors = prepare_clips(cached, encoder), _anchors(cached, task, encoder)
@@ -89,7 +89,7 @@ def _cache(task: Task, split: Split, config: TrainConfig) -> list[CachedClip]:
     return cache_clips(task.select(split), config.image_size, config.frame_rate)
 
 
-def _anchors(clips: Sequence[CachedClip], task: Task, encoder: Encoder) -> Anchors | None:
+def _anchors(clips: Sequence[CachedClip], task: Task, encoder: Network) -> Anchors | None:
     anchored = encoder.config.objective == "anchored"
     return anchor_by_trunk(clips, task.phases, encoder) if anchored else None
 
@@ -106,7 +106,7 @@ def _record(checkpoint: Checkpoint) -> dict[str, Any]:
 
 
 def _write(
-    encoder: Encoder,
+    encoder: Network,
     clips: Sequence[CachedClip],
     task: Task,
     anchors: Anchors | None,

@@ -12,10 +12,10 @@ from ae2_ros.learning.anchoring import Anchors, anchor_clips
 from ae2_ros.learning.anchoring.anchors import Features
 from ae2_ros.learning.anchoring.cross_fit import SAMPLED_FRAMES, standardisation
 from ae2_ros.learning.anchoring.self_alignment import progress_codes
-from ae2_ros.learning.encoder import Encoder
 from ae2_ros.learning.feature_cache import cache_features
 from ae2_ros.learning.frame_cache import CachedClip
 from ae2_ros.learning.heads.linear import CODE_SIZE, MEMBERS, pooled
+from ae2_ros.learning.network import Network
 from ae2_ros.learning.training_clip import TrainingClip
 from ae2_ros.recordings.task import VIEWS
 
@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 
 def anchor_by_trunk(
-    clips: Sequence[CachedClip], phases: tuple[str, ...], encoder: Encoder
+    clips: Sequence[CachedClip], phases: tuple[str, ...], encoder: Network
 ) -> Anchors:
     """Anchor the clips on what the trunk makes of them."""
     features = _trunk_features(clips, encoder)
@@ -34,19 +34,19 @@ def anchor_by_trunk(
 
 def with_targets(clips: Sequence[TrainingClip], anchors: Anchors) -> list[TrainingClip]:
     """Give the clips their codes and folds."""
-    codes = progress_codes(anchors.timeline, CODE_SIZE, CODE_SPREAD).astype(np.float32)
+    codes = progress_codes(anchors.graph, CODE_SIZE, CODE_SPREAD).astype(np.float32)
     fold = folds([clip.cached for clip in clips])
     return [
         replace(
             clip,
-            codes=codes[anchors.timeline.bin_of(anchors.progress[clip.cached])],
+            codes=codes[anchors.graph.bin_of(anchors.progress[clip.cached])],
             fold=fold[clip.cached],
         )
         for clip in clips
     ]
 
 
-def scale_head(clips: Sequence[CachedClip], encoder: Encoder) -> None:
+def scale_head(clips: Sequence[CachedClip], encoder: Network) -> None:
     """Standardise the head's input for the robot's own view."""
     ego = [clip for clip in clips if clip.clip.view == "ego"]
     features, each = _trunk_features(ego, encoder), -(-SAMPLED_FRAMES // len(ego))
@@ -66,7 +66,7 @@ def folds(clips: Sequence[CachedClip]) -> dict[CachedClip, int]:
     return found
 
 
-def _trunk_features(clips: Sequence[CachedClip], encoder: Encoder) -> Features:
+def _trunk_features(clips: Sequence[CachedClip], encoder: Network) -> Features:
     cached = dict(zip(clips, cache_features(clips, encoder.trunk), strict=True))
 
     def features(clip: CachedClip, rows: NDArray[np.int64]) -> NDArray[np.float32]:

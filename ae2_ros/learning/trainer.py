@@ -14,15 +14,15 @@ import torch
 from accelerate import Accelerator
 from accelerate.utils import broadcast, broadcast_object_list
 
+from ae2_ros.cache import cache_folder
 from ae2_ros.errors import Ae2Error
 from ae2_ros.learning.batch import Batch
 from ae2_ros.learning.checkpoint import Checkpoint, run_key
-from ae2_ros.learning.disk_cache import cache_folder
 from ae2_ros.learning.learner import Learner
-from ae2_ros.learning.progress_bar import with_progress
 from ae2_ros.learning.sampling import Sampler
 from ae2_ros.learning.training_clip import TrainingClip
 from ae2_ros.learning.validation import validation_score
+from ae2_ros.progress_bar import with_progress
 
 logger = logging.getLogger(__name__)
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ae2_ros.learning.disk_cache import digest
-from ae2_ros.learning.encoder import Encoder
+from ae2_ros.cache import digest
+from ae2_ros.encoder.frames import context_indices
 from ae2_ros.learning.feature_cache import CachedFeatures, cache_features
 from ae2_ros.learning.frame_cache import CachedClip
+from ae2_ros.learning.network import Network
 from ae2_ros.recordings.boxes import SLOTS
-from ae2_ros.tracking.frames import context_indices
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ class TrainingClip:
 
 
 def prepare_clips(
-    clips: Sequence[CachedClip], encoder: Encoder, augment: bool = True
+    clips: Sequence[CachedClip], encoder: Network, augment: bool = True
 ) -> list[TrainingClip]:
     """Ready clips for `encoder`, not yet anchored. A frozen trunk runs here, once."""
     config = encoder.config

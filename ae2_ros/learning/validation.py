@@ -12,14 +12,14 @@ from ae2_ros.evaluation.retrieval import mean_average_precision
 from ae2_ros.learning.batch import Draw, gather
 from ae2_ros.learning.box_head import overlap
 from ae2_ros.learning.embedding import embed_batch, embed_clip
-from ae2_ros.learning.encoder import Encoder
+from ae2_ros.learning.network import Network
 from ae2_ros.learning.training_clip import TrainingClip
 
 OVERLAP_FRAMES = 16  # of each clip
 
 
 def embed_clips(
-    encoder: Encoder, clips: Sequence[TrainingClip], own_boxes: bool = True
+    encoder: Network, clips: Sequence[TrainingClip], own_boxes: bool = True
 ) -> list[EmbeddedClip]:
     """Clips as the paper's metrics take them."""
     encoder.eval()
@@ -31,7 +31,7 @@ def embed_clips(
     return embedded
 
 
-def validation_score(encoder: Encoder, clips: Sequence[TrainingClip]) -> float:
+def validation_score(encoder: Network, clips: Sequence[TrainingClip]) -> float:
     """Retrieval mAP@10 among the clips, or Kendall's tau if they lack labels. Higher is better."""
     embedded = embed_clips(encoder, clips)
     if len(labelled(embedded)) >= 2:
@@ -41,7 +41,7 @@ def validation_score(encoder: Encoder, clips: Sequence[TrainingClip]) -> float:
 
 
 @torch.no_grad()
-def box_overlap(encoder: Encoder, clips: Sequence[TrainingClip]) -> float | None:
+def box_overlap(encoder: Network, clips: Sequence[TrainingClip]) -> float | None:
     """The box head's mean intersection over union with the boxes that the clips have.
 
     A box that it calls absent counts as 0. None without a box head or without boxes.

@@ -10,7 +10,7 @@ from std_msgs.msg import Header
 from ae2_ros.nodes.base_node import BaseNode
 from ae2_ros.nodes.messages import estimate_message
 from ae2_ros.nodes.phase_goal import PhaseGoal, Verdict
-from ae2_ros.tracking import Estimate, State
+from ae2_ros.task import Estimate, State
 
 
 class AwaitPhaseServer:

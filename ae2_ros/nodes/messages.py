@@ -10,7 +10,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
-from ae2_ros.tracking import Estimate, State
+from ae2_ros.task import Estimate, State
 
 try:
     from ae2_msgs.msg import Estimate as EstimateMessage

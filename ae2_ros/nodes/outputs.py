@@ -4,7 +4,7 @@ from rclpy.node import Node
 from std_msgs.msg import Float32, Header, String
 
 from ae2_ros.nodes.messages import OUTPUT_QOS, EstimateMessage, estimate_message
-from ae2_ros.tracking import Estimate
+from ae2_ros.task import Estimate
 
 
 class Outputs:

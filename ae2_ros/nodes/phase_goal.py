@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ae2_ros.tracking import Estimate, State
+from ae2_ros.task import Estimate, State
 
 STALL_PROGRESS = 0.01  # a smaller move, forwards or back, is standing still
 

@@ -20,7 +20,8 @@ from ae2_ros.nodes.stamps import StampFiller, stamp_seconds
 from ae2_ros.nodes.watchdog import Watchdog
 from ae2_ros.nodes.worker import Arrival, Worker
 from ae2_ros.sample import model_path
-from ae2_ros.tracking import Estimate, Model, State, Tracker
+from ae2_ros.task import Estimate, Model, State
+from ae2_ros.tracker import Tracker
 
 _NOT_ACTIVE = "The tracker is not active."
 
@@ -143,7 +144,7 @@ class TrackerNode(ManagedNode):
         self._review_goals("The model was changed.")
         self._start_attempt()
         self._model_topic.publish(String(data=str(folder)))
-        phases = ", ".join(model.timeline.phases)
+        phases = ", ".join(model.graph.phases)
         self.get_logger().info(f"Loaded {folder} on {self._tracker.provider}. Phases: {phases}.")
 
     def _start_attempt(self) -> None:
@@ -163,7 +164,7 @@ class TrackerNode(ManagedNode):
     def _clear(self) -> None:
         """Take back the last estimate, so that nobody goes on acting on it."""
         if self._active and self._tracker is not None:
-            waiting = Estimate(State.WAITING, phase_names=self._tracker.model.timeline.phases)
+            waiting = Estimate(State.WAITING, phase_names=self._tracker.model.graph.phases)
             self._publish(waiting, Header(stamp=self.get_clock().now().to_msg()))
 
     def _publish(self, estimate: Estimate, header: Header) -> None:

@@ -23,7 +23,7 @@ from ae2_ros.nodes.messages import (
 )
 from ae2_ros.nodes.stamps import StampFiller, stamp_seconds
 from ae2_ros.recordings import decode_image
-from ae2_ros.tracking import Estimate, Model, State
+from ae2_ros.task import Estimate, Model, State
 
 
 class VisualizerNode(BaseNode):
@@ -84,9 +84,9 @@ class VisualizerNode(BaseNode):
         if state in (State.WAITING, State.LOST):
             self._draw(Estimate(state))
         elif self._model is not None and not math.isnan(self._progress):
-            step = int(self._model.timeline.step_of(np.asarray(self._progress)))
+            step = int(self._model.graph.step_of(np.asarray(self._progress)))
             name, time = self._model.index.moment(0, self._progress)
-            phase = self._model.timeline.phases[step]
+            phase = self._model.graph.phases[step]
             self._draw(
                 Estimate(
                     state,

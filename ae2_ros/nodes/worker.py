@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 from rclpy.node import Node
 
+from ae2_ros.encoder import BadEmbedding
 from ae2_ros.errors import Ae2Error
 from ae2_ros.recordings import BadFrame, decode_image
-from ae2_ros.tracking import BadEmbedding, Estimate, Tracker
+from ae2_ros.task import Estimate
+from ae2_ros.tracker import Tracker
 
 
 class Arrival(NamedTuple):

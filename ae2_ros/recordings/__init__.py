@@ -2,10 +2,10 @@
 
 from ae2_ros.recordings.boxes import Boxes, read_boxes, write_boxes
 from ae2_ros.recordings.discovery import find_recordings, open_recording
-from ae2_ros.recordings.image_messages import BadFrame, decode_image
-from ae2_ros.recordings.labels import Labels
+from ae2_ros.recordings.labels.labels import Labels
 from ae2_ros.recordings.loading import load_task
 from ae2_ros.recordings.recording import Frame, Recording
+from ae2_ros.recordings.sources.image_messages import BadFrame, decode_image
 from ae2_ros.recordings.task import Clip, Task, TaskOptions
 
 __all__ = [

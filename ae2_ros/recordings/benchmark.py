@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from ae2_ros.errors import Ae2Error
 from ae2_ros.recordings.boxes import SLOTS, Boxes, check_boxes
-from ae2_ros.recordings.labels import Labels
+from ae2_ros.recordings.labels.labels import Labels
 from ae2_ros.recordings.limits import MAX_PHASES
 from ae2_ros.recordings.plain_pickle import load_plain
+from ae2_ros.recordings.sources.video import Video
 from ae2_ros.recordings.task import Clip
-from ae2_ros.recordings.video import Video
 
 LABEL_PICKLE = "label.pickle"
 BOX_PICKLE = "det_bounding_box.pickle"

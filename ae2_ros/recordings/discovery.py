@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from ae2_ros.errors import Ae2Error
-from ae2_ros.recordings.image_folder import image_folder
 from ae2_ros.recordings.names import child, some, visible
 from ae2_ros.recordings.recording import Recording
-from ae2_ros.recordings.video import VIDEO_SUFFIXES, Video
+from ae2_ros.recordings.sources.image_folder import image_folder
+from ae2_ros.recordings.sources.video import VIDEO_SUFFIXES, Video
 
 BAG_SUFFIXES = (".bag", ".mcap", ".db3")
 
@@ -59,7 +59,7 @@ def recordings_at(path: Path, name: str, camera: str | None) -> list[Recording]:
     if is_recording(path):
         if path.suffix.lower() in VIDEO_SUFFIXES and not path.is_dir():
             return [Video(path, name)]
-        from ae2_ros.recordings.bag import open_bag  # rosbags is slow to import
+        from ae2_ros.recordings.sources.bag import open_bag  # rosbags is slow to import
 
         return [open_bag(path, name, camera)]
     if not path.is_dir() or (
@@ -88,8 +88,8 @@ def _is_bag_folder(folder: Path) -> bool:
 
 
 def _episodes(path: Path, camera: str | None, only: int | None = None) -> list[Recording]:
-    from ae2_ros.recordings.lerobot_dataset import Dataset  # pyarrow is slow to import
-    from ae2_ros.recordings.lerobot_episode import open_episode
+    from ae2_ros.recordings.lerobot.dataset import Dataset  # pyarrow is slow to import
+    from ae2_ros.recordings.lerobot.episode import open_episode
 
     dataset = Dataset(path)
     key = dataset.camera(camera)

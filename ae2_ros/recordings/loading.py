@@ -10,10 +10,10 @@ from ae2_ros.errors import Ae2Error
 from ae2_ros.recordings.benchmark import BOX_PICKLE, LABEL_PICKLE, benchmark_boxes, benchmark_labels
 from ae2_ros.recordings.boxes import BOXES_FILE, Boxes, read_boxes
 from ae2_ros.recordings.discovery import find_recordings, is_lerobot
-from ae2_ros.recordings.label_file import LABELS_FILE, own_marks, read_marks
-from ae2_ros.recordings.labels import Labels
+from ae2_ros.recordings.labels.label_file import LABELS_FILE, own_marks, read_marks
+from ae2_ros.recordings.labels.labels import Labels
+from ae2_ros.recordings.labels.phases import Mark, label_with, resolve_phases
 from ae2_ros.recordings.names import child, name_key, visible
-from ae2_ros.recordings.phases import Mark, label_with, resolve_phases
 from ae2_ros.recordings.task import Clip, Task, TaskOptions, View
 from ae2_ros.recordings.task_folder import clip_names, folder_clips
 
@@ -50,7 +50,7 @@ def load_task(path: Path, options: TaskOptions = _DEFAULTS) -> Task:
 def _is_folder(name: str, root: Path) -> bool:
     """Tell a folder from a camera. A camera's name wins over a folder that happens to share it."""
     if is_lerobot(root):
-        from ae2_ros.recordings.lerobot_dataset import Dataset
+        from ae2_ros.recordings.lerobot.dataset import Dataset
 
         dataset = Dataset(root)
         if name in map(dataset.short_name, dataset.cameras):
@@ -62,7 +62,7 @@ def _own_clips(
     root: Path, ego: Sequence[str], exo: Sequence[str], camera: str | None
 ) -> list[Clip]:
     if is_lerobot(root):
-        from ae2_ros.recordings.lerobot_task import dataset_clips  # pyarrow is slow to import
+        from ae2_ros.recordings.lerobot.task import dataset_clips  # pyarrow is slow to import
 
         return dataset_clips(root, ego or ([camera] if camera else []), exo)
     named: dict[View, Sequence[str]] = {"ego": ego, "exo": exo}
@@ -90,7 +90,7 @@ def _labels(
     if path:
         marks |= read_marks(path, clip_names(clips))
     elif is_lerobot(root):
-        from ae2_ros.recordings.lerobot_task import dataset_marks
+        from ae2_ros.recordings.lerobot.task import dataset_marks
 
         marks |= dataset_marks(root, clips)
     return resolve_phases(marks, {clip.recording.name for clip in clips if clip.split == "train"})

@@ -6,7 +6,7 @@ from typing import Literal
 
 from ae2_ros.errors import Ae2Error
 from ae2_ros.recordings.boxes import Boxes
-from ae2_ros.recordings.labels import Labels
+from ae2_ros.recordings.labels.labels import Labels
 from ae2_ros.recordings.recording import Recording
 
 View = Literal["ego", "exo"]

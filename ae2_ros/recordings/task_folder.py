@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ae2_ros.errors import Ae2Error
 from ae2_ros.recordings.discovery import is_recording, recordings_at
+from ae2_ros.recordings.labels.table import read_table
 from ae2_ros.recordings.names import ClipNames, child, name_key, visible
-from ae2_ros.recordings.table import read_table
 from ae2_ros.recordings.task import SPLITS, VIEWS, Clip, Split, View
 
 EPISODES_FILE = "episodes.csv"

@@ -4,7 +4,8 @@ from toy_task import build_toy_model, toy_run
 
 from ae2_ros.drawing import side_by_side
 from ae2_ros.drawing.canvas import Box, write
-from ae2_ros.tracking import Estimate, State, Tracker
+from ae2_ros.task import Estimate, State
+from ae2_ros.tracker import Tracker
 
 
 def written(text):

@@ -11,7 +11,7 @@ from toy_task import PHASES, build_toy_model, toy_run
 from ae2_ros import cli
 from ae2_ros.drawing import VideoWriter
 from ae2_ros.sample import shipped
-from ae2_ros.tracking import write_model
+from ae2_ros.task import write_model
 
 MARKED_UP = ("<b>reach", "$\\frac{$ [red]", "倒水 &amp;")
 CLIPS = {  # the seconds at which each clip's second and third phases start, and it ends

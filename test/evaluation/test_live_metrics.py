@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 from toy_task import build_toy_model, toy_run
 
+from ae2_ros.encoder import Embedded
+from ae2_ros.encoder.vectors import unit
 from ae2_ros.evaluation.live import methods
 from ae2_ros.evaluation.live_metrics import Answers, score_live
 from ae2_ros.evaluation.live_runs import Run, disturb
 from ae2_ros.evaluation.self_check import self_check
-from ae2_ros.tracking import Embedded, Tracker
-from ae2_ros.tracking.references import unit
+from ae2_ros.tracker import Tracker
 
 STAMPS = np.arange(61) / 10
 PROGRESS = np.linspace(0, 1, 61)

@@ -8,7 +8,7 @@ from ae2_ros import cli
 from ae2_ros.drawing import VideoWriter
 from ae2_ros.evaluation import warping
 from ae2_ros.recordings import open_recording
-from ae2_ros.tracking import Tracker
+from ae2_ros.tracker import Tracker
 
 STEADY = [(0, 0), (4, 1)]
 SLOW_THEN_FAST = [(0, 0), (5, 0.3), (6, 1)]

@@ -60,7 +60,7 @@ def varied(view, count, usual=(2, 2, 2, 2), **options):
 
 def share_right(clips, judged):
     anchors = anchor_clips(clips, PHASES, Played.features, across_views=False)
-    steps = [anchors.timeline.step_of(anchors.progress[clip]) for clip in judged]
+    steps = [anchors.graph.step_of(anchors.progress[clip]) for clip in judged]
     truth = [np.minimum(clip.truth * 4, 3).astype(int) for clip in judged]
     return (np.concatenate(steps) == np.concatenate(truth)).mean()
 
@@ -96,14 +96,14 @@ def test_waiting_before_during_and_after_a_run_shifts_no_phase():
     clips = [played("exo", [2] * 4, labelled=True), *ego]
     anchors = anchor_clips(clips, PHASES, Played.features, across_views=False)
     assert share_right(clips, ego) > 0.93
-    assert anchors.timeline.duration == pytest.approx(9, abs=1)
+    assert anchors.graph.duration == pytest.approx(9, abs=1)
     assert all(anchors.progress[clip][-30] > 0.97 for clip in ego)
 
 
 def test_without_labels_there_is_one_phase_and_progress():
     clips = varied("ego", 5)
     anchors = anchor_clips(clips, PHASES, Played.features, across_views=False)
-    assert anchors.timeline.phases == ("task",)
+    assert anchors.graph.phases == ("task",)
     assert max(np.abs(anchors.progress[clip] - clip.truth).mean() for clip in clips) < 0.07
 
 

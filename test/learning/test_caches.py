@@ -7,13 +7,13 @@ import pytest
 import torch
 from moving_square import Square, square_clips
 
+from ae2_ros.cache import cached, write_blocks
+from ae2_ros.encoder.frames import fit_frame
 from ae2_ros.errors import Ae2Error
-from ae2_ros.learning.disk_cache import cached, write_blocks
 from ae2_ros.learning.feature_cache import cache_features
 from ae2_ros.learning.frame_cache import cache_clips
 from ae2_ros.learning.trunk import Trunk
 from ae2_ros.recordings import Clip, Labels
-from ae2_ros.tracking.frames import fit_frame
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
 

@@ -7,15 +7,15 @@ from moving_square import square_clips
 from square_training import PAPER, prepared
 from torch import nn
 
+from ae2_ros.encoder.session import open_cpu
 from ae2_ros.errors import Ae2Error
 from ae2_ros.learning.assemble import assemble_model
 from ae2_ros.learning.box_head import overlap
 from ae2_ros.learning.config import PRESETS
 from ae2_ros.learning.embedding import embed_clip
-from ae2_ros.learning.encoder import Encoder
 from ae2_ros.learning.export import check_export, export_encoder
 from ae2_ros.learning.heads.pair_convolution import PairConvolution
-from ae2_ros.tracking.session import open_cpu
+from ae2_ros.learning.network import Network
 
 AWKWARD = torch.tensor(
     [
@@ -45,7 +45,7 @@ def test_pair_convolution_is_a_3d_convolution():
 
 @torch.no_grad()
 def test_a_present_box_counts_and_an_absent_one_does_not():
-    regions = Encoder(PAPER).eval().head.regions
+    regions = Network(PAPER).eval().head.regions
     whole, stem = torch.randn(1, PAPER.width), torch.randn(1, 64, 16, 16)
     stem = stem[:, : regions.project_region.in_features // 16]
 
@@ -64,7 +64,7 @@ def test_overlap_is_intersection_over_union():
 
 @torch.no_grad()
 def test_the_paper_preset_has_the_papers_shapes():
-    encoder = Encoder(replace(PRESETS["paper"], pretrained=False)).eval()
+    encoder = Network(replace(PRESETS["paper"], pretrained=False)).eval()
     image = torch.zeros(1, 224, 224, 3, dtype=torch.uint8)
     assert [m.shape[1:] for m in encoder.trunk(image)] == [(1024, 14, 14), (64, 56, 56)]
     past = torch.zeros(1, encoder.head.feature_size)
@@ -73,9 +73,10 @@ def test_the_paper_preset_has_the_papers_shapes():
 
 
 def test_the_export_runs_frame_by_frame_as_training_sees_it(tmp_path):
-    from ae2_ros.tracking import Tracker, write_model
+    from ae2_ros.task import write_model
+    from ae2_ros.tracker import Tracker
 
-    encoder = Encoder(PAPER).eval()
+    encoder = Network(PAPER).eval()
     encoder.box_head.propose[-1].bias.data += 0.6  # so that the untrained head finds boxes
     clips = prepared(encoder, square_clips())
     cached = [clip.cached for clip in clips]
@@ -98,7 +99,7 @@ def test_the_export_runs_frame_by_frame_as_training_sees_it(tmp_path):
 
 
 def test_the_export_agrees_with_torch_on_absent_tiny_and_edge_boxes():
-    encoder = Encoder(PAPER)
+    encoder = Network(PAPER)
     encoder.box_head = GivenBoxes()
     images = np.random.default_rng(0).integers(0, 256, (3, 64, 64, 3), np.uint8)
     onnx, spec = export_encoder(encoder, images)

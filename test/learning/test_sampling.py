@@ -8,7 +8,7 @@ from square_training import prepared
 
 from ae2_ros.errors import Ae2Error
 from ae2_ros.learning.augmentation import Augmentation
-from ae2_ros.learning.encoder import Encoder
+from ae2_ros.learning.network import Network
 from ae2_ros.learning.sampling import Pairing, Sampler
 from ae2_ros.recordings import Clip
 
@@ -17,14 +17,14 @@ CONFIG = replace(TINY, fine_tune=True)
 
 def batch_of(clips, pairing=Pairing.ANY, **settings):
     config = replace(CONFIG, **settings)
-    return Sampler(prepared(Encoder(config), clips), config, pairing).batch(0)
+    return Sampler(prepared(Network(config), clips), config, pairing).batch(0)
 
 
 @pytest.mark.parametrize("rate", [5, 10])
 def test_context_is_in_seconds_whatever_the_rate(rate):
     clips = [Clip(Square("a", 30, rate), view, "train") for view in ("ego", "exo")]
     config = replace(CONFIG, head="linear", context_seconds=(0.4, 1.0))
-    ready = prepared(Encoder(config), clips)
+    ready = prepared(Network(config), clips)
     batch = Sampler(ready, config, Pairing.ANY).batch(0)
     earlier = (batch.stamps[..., None] - torch.tensor([0, 0.4, 1.0])).clamp(min=0)
     expected = ready[0].cached.images[(earlier * rate).round().long().numpy()]
@@ -48,7 +48,7 @@ def test_frames_rise_through_the_whole_clip_even_a_short_one():
 
 
 def test_progress_targets_go_with_their_frames():
-    ego, exo = prepared(Encoder(CONFIG), square_clips([20]))
+    ego, exo = prepared(Network(CONFIG), square_clips([20]))
     ego = replace(ego, codes=np.zeros((len(ego.cached), 1), np.float32))
     exo = replace(exo, codes=np.linspace(0, 1, 20, dtype=np.float32)[:, None], fold=3)
     batch = Sampler([ego, exo], CONFIG, Pairing.ANY).batch(0)

@@ -10,7 +10,7 @@ from moving_square import square_clips
 from ae2_ros.cli import main
 from ae2_ros.drawing import VideoWriter
 from ae2_ros.learning.config import PRESETS, with_settings
-from ae2_ros.tracking import Tracker
+from ae2_ros.tracker import Tracker
 
 REPOSITORY = Path(__file__).parents[2]
 SMALL = ["--set", "backbone=test_resnet", "pretrained=false", "image_size=96", "steps=3"]
@@ -40,7 +40,7 @@ def test_train_and_export_make_the_same_model(task, tmp_path):
     assert ae2("export", checkpoint, task, "--out", exported) == 0
     assert (trained / "encoder.onnx").read_bytes() == (exported / "encoder.onnx").read_bytes()
     assert json.loads((trained / "model.json").read_text())["training"]["config"]["seed"] == 7
-    assert Tracker.load(trained).model.timeline.phases == ("set off", "arrive")
+    assert Tracker.load(trained).model.graph.phases == ("set off", "arrive")
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from onnx import TensorProto, numpy_helper
 from onnx.helper import make_node
 from toy_task import build_toy_model
 
-from ae2_ros.tracking import write_model
+from ae2_ros.task import write_model
 
 WHITE = np.full((48, 64, 3), 255, np.uint8)
 

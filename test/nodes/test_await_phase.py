@@ -10,7 +10,7 @@ from ros_images import raw_image, stamped
 from toy_task import toy_frame, toy_run
 
 from ae2_ros.nodes.phase_goal import PhaseGoal
-from ae2_ros.tracking import Estimate, State
+from ae2_ros.task import Estimate, State
 
 
 class Waiter:

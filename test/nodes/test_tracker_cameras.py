@@ -8,7 +8,7 @@ from ros_images import ENCODINGS, compressed_image, pixels_in, raw_image, stampe
 from sensor_msgs.msg import CompressedImage
 from toy_task import toy_frame, toy_run
 
-from ae2_ros.tracking import Tracker
+from ae2_ros.tracker import Tracker
 
 
 @pytest.mark.parametrize("reliable", [True, False])

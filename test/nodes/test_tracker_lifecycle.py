@@ -13,7 +13,7 @@ from ros_images import raw_image, stamped
 from toy_task import build_toy_model, toy_frame, toy_run
 
 from ae2_ros.nodes import settings
-from ae2_ros.tracking import write_model
+from ae2_ros.task import write_model
 
 
 def set_parameter(rig, name, value):

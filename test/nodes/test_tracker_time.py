@@ -8,7 +8,7 @@ from toy_task import toy_run
 
 from ae2_ros.nodes.stamps import StampFiller
 from ae2_ros.nodes.watchdog import Watchdog
-from ae2_ros.tracking import Tracker
+from ae2_ros.tracker import Tracker
 
 RUN = toy_run()
 STREAMS = {

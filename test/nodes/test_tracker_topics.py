@@ -16,7 +16,7 @@ from toy_task import PHASES, toy_frame, toy_run
 
 from ae2_ros.recordings import open_recording
 from ae2_ros.sample import video_path
-from ae2_ros.tracking import Tracker
+from ae2_ros.tracker import Tracker
 
 
 def test_a_published_clip_yields_what_ae2_track_yields(make_rig, workspace, tmp_path):

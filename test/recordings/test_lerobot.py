@@ -17,7 +17,7 @@ from toy_task import toy_run
 from ae2_ros.cli import main
 from ae2_ros.errors import Ae2Error
 from ae2_ros.recordings import Labels, TaskOptions, find_recordings, load_task, open_recording
-from ae2_ros.tracking import Model
+from ae2_ros.task import Model
 
 EPISODES = [ramp(6), ramp(7, first=6), ramp(5, first=13)]
 ONE = {"wrist": EPISODES}

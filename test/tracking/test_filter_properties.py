@@ -6,9 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from toy_task import SIZE, build_toy_model, toy_run
 
-from ae2_ros.tracking import Embedded, State, Tracker
-from ae2_ros.tracking.progress_filter import ProgressFilter
-from ae2_ros.tracking.references import unit
+from ae2_ros.encoder import Embedded
+from ae2_ros.encoder.vectors import unit
+from ae2_ros.task import State
+from ae2_ros.task.progress_filter import ProgressFilter
+from ae2_ros.tracker import Tracker
 
 TRACKER = Tracker(build_toy_model(), "cpu")
 FAMILIAR = TRACKER.encoder.embed(toy_run()).descriptors

@@ -8,8 +8,9 @@ import pytest
 from toy_task import build_toy_model, toy_graph, toy_run
 
 from ae2_ros.errors import Ae2Error
-from ae2_ros.tracking import Model, Tracker, check_replaceable, write_model
-from ae2_ros.tracking.model_folder import FILES
+from ae2_ros.task import Model, check_replaceable, write_model
+from ae2_ros.task.model_folder import FILES
+from ae2_ros.tracker import Tracker
 
 
 @pytest.fixture
@@ -28,7 +29,7 @@ def edit_manifest(folder, **changes):
 
 def test_a_model_comes_back_whole(folder):
     built, read = build_toy_model(), Model.load(folder)
-    assert (read.onnx, read.spec, read.timeline) == (built.onnx, built.spec, built.timeline)
+    assert (read.onnx, read.spec, read.graph) == (built.onnx, built.spec, built.graph)
     assert read.appearance.limits == built.appearance.limits
     np.testing.assert_array_equal(read.appearance.bases, built.appearance.bases)
     np.testing.assert_allclose(read.references[0].embeddings, built.references[0].embeddings, 1e-3)
@@ -106,7 +107,7 @@ def test_replacing_a_model_keeps_the_users_own_files(folder):
     (folder / "notes").mkdir()
     (folder / "notes" / "model.json").write_text("mine")
     write_model(build_toy_model(("x", "y")), folder)
-    assert Model.load(folder).timeline.phases == ("x", "y")
+    assert Model.load(folder).graph.phases == ("x", "y")
     assert (folder / "notes" / "model.json").read_text() == "mine"
     assert list(folder.parent.iterdir()) == [folder]
 

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 
-from ae2_ros.tracking import Timeline, context_indices, fit_frame
-from ae2_ros.tracking.timeline import mean_shares, phase_seconds
+from ae2_ros.encoder import context_indices, fit_frame
+from ae2_ros.task import StepGraph
+from ae2_ros.task.graph import mean_shares, phase_seconds
 
-TIMELINE = Timeline(("a", "b", "c"), (0.2, 0.5, 0.3), (4.0, 2.0, 1.0))
+TIMELINE = StepGraph(("a", "b", "c"), (0.2, 0.5, 0.3), (4.0, 2.0, 1.0))
 
 
 def test_progress_is_earlier_shares_plus_the_part_done():
@@ -25,9 +26,9 @@ def test_shares_are_the_mean_of_each_clips_own():
 
 
 def test_no_bin_straddles_phases_however_short():
-    timeline = Timeline(("a", "b", "c"), (0.6, 0.001, 0.399), (1.0, 1.0, 1.0))
-    assert np.isin(timeline.edges, timeline.bin_edges).all()
-    assert np.bincount(timeline.bin_steps).min() >= 4
+    graph = StepGraph(("a", "b", "c"), (0.6, 0.001, 0.399), (1.0, 1.0, 1.0))
+    assert np.isin(graph.edges, graph.bin_edges).all()
+    assert np.bincount(graph.bin_steps).min() >= 4
 
 
 def test_seconds_left_is_at_the_robots_pace():

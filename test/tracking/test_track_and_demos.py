@@ -11,7 +11,8 @@ from toy_task import PHASES, build_toy_model, toy_run
 from ae2_ros.cli import main
 from ae2_ros.drawing import VideoWriter
 from ae2_ros.recordings import load_task, open_recording
-from ae2_ros.tracking import Model, State, Tracker, write_model
+from ae2_ros.task import Model, State, write_model
+from ae2_ros.tracker import Tracker
 
 REPOSITORY = Path(__file__).parents[2]
 

@@ -6,8 +6,10 @@ import pytest
 from toy_task import PHASES, SECONDS, build_toy_model, toy_frame, toy_graph, toy_run
 
 import ae2_ros
+from ae2_ros.encoder import BadEmbedding
 from ae2_ros.errors import Ae2Error
-from ae2_ros.tracking import BadEmbedding, State, Tracker
+from ae2_ros.task import State
+from ae2_ros.tracker import Tracker
 
 
 @pytest.fixture
@@ -181,4 +183,4 @@ def test_smoothing_has_no_gaps_and_lets_a_setback_fall(tracker):
     truth = np.interp(np.arange(len(run)) / 10, [0, 3.6, 3.7, 9.1], [0, 0.6, 0.1, 1])
     assert np.abs(smoothed.progress - truth).mean() < 0.03
     assert smoothed.lost[63]
-    assert tracker.model.timeline.duration == SECONDS
+    assert tracker.model.graph.duration == SECONDS

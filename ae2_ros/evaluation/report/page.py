@@ -12,7 +12,7 @@ from ae2_ros.evaluation.report.contents import ProgressCurves, ShownClip
 from ae2_ros.evaluation.report.strips import retrieve, thumbnails
 from ae2_ros.evaluation.tables import ScoreTable
 from ae2_ros.evaluation.warping import spread
-from ae2_ros.tracking import Timeline
+from ae2_ros.task import StepGraph
 
 MOST_CURVES = 24
 MOST_MATRICES = 6
@@ -22,7 +22,7 @@ FEWEST_MAPPED_FRAMES = 4  # t-SNE needs some neighbours
 def render_report(
     title: str,
     tables: Sequence[ScoreTable],
-    timeline: Timeline,
+    graph: StepGraph,
     curves: Sequence[ProgressCurves],
     clips: Sequence[ShownClip],
 ) -> str:
@@ -43,10 +43,10 @@ def render_report(
     return environment.get_template("report.html").render(
         title=title,
         tables=tables,
-        phases=timeline.phases,
+        phases=graph.phases,
         phase_colour=phase_colour,
         runs=len(curves),
-        curves=[(run.name, plots.plot_progress(run, timeline.edges)) for run in plotted],
+        curves=[(run.name, plots.plot_progress(run, graph.edges)) for run in plotted],
         matrices=[(a.name, b.name, plots.plot_cost(a, b)) for a, b in pairs],
         trajectories=plots.plot_trajectories(mapped) if can_map else None,
         mapped=list(zip(mapped, plots.TRAJECTORY_SHADES, strict=False)),

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ae2_ros.encoder import fit_frame
 from ae2_ros.evaluation.report.contents import ShownClip
 from ae2_ros.evaluation.warping import cosine_cost
-from ae2_ros.tracking import fit_frame
-from ae2_ros.tracking.references import encode_thumbnail
+from ae2_ros.task.references import encode_thumbnail
 
 QUERY_PLACES = (0.125, 0.375, 0.625, 0.875)  # along the clip; fixed, so not chosen to look good
 ANSWERS = 4

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ae2_ros.learning.frame_cache import CachedClip
-from ae2_ros.tracking.appearance import motion
-from ae2_ros.tracking.timeline import frame_periods
+from ae2_ros.task.appearance import motion
+from ae2_ros.task.graph import frame_periods
 
 SIDE = 16  # pixels; averaging down to this removes a camera's noise
 STILL = 0.1  # of the clip's brisk motion

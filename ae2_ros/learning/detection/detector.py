@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from torchvision.ops import box_convert
 from transformers import AutoConfig, AutoModelForZeroShotObjectDetection, AutoProcessor
 
+from ae2_ros.encoder import fit_frame
 from ae2_ros.errors import Ae2Error
-from ae2_ros.tracking import fit_frame
 
 FAMILIES = ("owlvit", "owlv2")  # these score every box against every phrase
 PROMPT = "a photo of a {}"  # a bare name scores several times lower

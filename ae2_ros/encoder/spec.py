@@ -1,0 +1,14 @@
+"""What a model records of its encoder."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class EncoderSpec:
+    """How to feed the ONNX graph, and the names of its inputs and outputs."""
+
+    image_size: int
+    context_seconds: tuple[float, ...]
+    feature_size: int
+    inputs: tuple[str, ...] = ("image", "past", "context")
+    outputs: tuple[str, ...] = ("embedding", "features", "descriptor")

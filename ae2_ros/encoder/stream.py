@@ -1,0 +1,94 @@
+"""Turn a stream of frames into embeddings, with one backbone pass a frame."""
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ae2_ros.encoder.frames import context_indices, fit_frame
+from ae2_ros.encoder.session import CPU, Session
+from ae2_ros.encoder.spec import EncoderSpec
+from ae2_ros.encoder.vectors import Embedded, unit
+from ae2_ros.errors import Ae2Error
+
+Stamped = TypeVar("Stamped", bound=tuple[NDArray[np.uint8], float])
+
+
+class BadEmbedding(Ae2Error):
+    """The encoder gave NaN or infinity for a frame."""
+
+
+class EncoderStream:
+    """One camera's frames, with the backbone features that later frames need as context."""
+
+    def __init__(self, session: Session, spec: EncoderSpec) -> None:
+        self._session = session
+        self._spec = spec
+        self._stamps = np.zeros(0)
+        self._features: list[NDArray] = []
+
+    def push(self, images: NDArray[np.uint8], stamps: NDArray[np.float64]) -> Embedded:
+        """Embed the next fitted frames, (batch, size, size, 3). On an error, nothing changes."""
+        known = len(self._stamps)
+        all_stamps = np.concatenate([self._stamps, stamps])
+        wanted = context_indices(all_stamps, self._spec.context_seconds)[known:]
+        needed = np.unique(wanted[wanted < known])
+        # One frame always sends the same shapes, as a CUDA graph requires.
+        rows = max(len(needed), len(self._spec.context_seconds), 1)
+        past = np.zeros((rows, self._spec.feature_size), np.float32)
+        for row, frame in enumerate(needed):
+            past[row] = self._features[frame]
+        context = np.where(wanted < known, np.searchsorted(needed, wanted), wanted - known + rows)
+
+        embeddings, features, descriptors = self._session.run(images, past, context)
+        if not (np.isfinite(embeddings).all() and np.isfinite(descriptors).all()):
+            raise BadEmbedding(f"The encoder gave NaN for the frame at {stamps[0]:.3f} s.")
+        oldest = int(wanted[-1].min(initial=len(all_stamps) - 1))
+        self._stamps = all_stamps[oldest:]
+        self._features = [*self._features, *features][oldest:]
+        return Embedded(stamps, unit(embeddings), unit(descriptors))
+
+
+class Encoder:
+    """A session and the way to feed it."""
+
+    def __init__(self, session: Session, spec: EncoderSpec) -> None:
+        self.session = session
+        self.spec = spec
+        self._batch_size = 8 if session.provider == CPU else 64
+
+    def stream(self) -> EncoderStream:
+        """Start a recording or an attempt, with no past."""
+        return EncoderStream(self.session, self.spec)
+
+    def embed(self, frames: Iterable[tuple[NDArray[np.uint8], float]]) -> Embedded:
+        """Embed a whole recording of (rgb, stamp) pairs, whose stamps rise."""
+        stream = self.stream()
+        parts = [stream.push(images, stamps) for _, images, stamps in self.batches(frames)]
+        if not parts:
+            raise Ae2Error("There are no frames to embed.")
+        return Embedded(
+            np.concatenate([part.stamps for part in parts]),
+            np.concatenate([part.embeddings for part in parts]),
+            np.concatenate([part.descriptors for part in parts]),
+        )
+
+    def batches(
+        self, frames: Iterable[Stamped]
+    ) -> Iterator[tuple[list[Stamped], NDArray[np.uint8], NDArray[np.float64]]]:
+        """Yield (frames, fitted images, stamps), decoding the next batch while one is in use."""
+        source = iter(frames)
+
+        def read() -> tuple[list[Stamped], list[NDArray[np.uint8]]]:
+            batch = list(islice(source, self._batch_size))
+            return batch, [fit_frame(frame[0], self.spec.image_size) for frame in batch]
+
+        with ThreadPoolExecutor(1) as reader:
+            batch, images = read()
+            while batch:
+                coming = reader.submit(read)
+                yield batch, np.stack(images), np.array([frame[1] for frame in batch], np.float64)
+                batch, images = coming.result()

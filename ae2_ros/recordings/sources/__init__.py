@@ -1,0 +1,1 @@
+"""Videos, bags and folders of images, read as stamped frames."""
