@@ -53,6 +53,7 @@ setup(
         f"onnxruntime-gpu>=1.21; {HAS_GPU_WHEEL}",
         f"onnxruntime>=1.21; {NO_GPU_WHEEL}",
         "opencv-python-headless>=4.8,<5",
+        "pillow>=10.1",
         "pyarrow>=15,<26",  # 26 refuses NumPy 1 on import, and does not tell pip
         "pyyaml>=5.4",
         "rich>=13",

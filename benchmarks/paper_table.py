@@ -22,7 +22,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from ae2_ros.errors import Ae2Error
 from ae2_ros.evaluation.classification import phase_f1
 from ae2_ros.evaluation.representation import EmbeddedClip, score_representation
-from ae2_ros.learning.config import PRESETS, TrainConfig, choose, with_settings
+from ae2_ros.learning.config import PRESETS, TrainConfig, choose
 from ae2_ros.learning.feature_cache import cache_features
 from ae2_ros.learning.frame_cache import CachedClip, cache_clips
 from ae2_ros.learning.learner import Learner
@@ -30,6 +30,7 @@ from ae2_ros.learning.network import Network
 from ae2_ros.learning.objectives import OBJECTIVES
 from ae2_ros.learning.pipeline import prepare_training
 from ae2_ros.learning.sampling import Pairing
+from ae2_ros.learning.settings import with_settings
 from ae2_ros.learning.trainer import Trainer, start_accelerator
 from ae2_ros.learning.training_clip import prepare_clips
 from ae2_ros.learning.validation import box_overlap, embed_clips

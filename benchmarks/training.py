@@ -25,7 +25,8 @@ REPOSITORY = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(REPOSITORY))
 
 from ae2_ros.drawing import VideoWriter  # noqa: E402
-from ae2_ros.learning.config import PRESETS, with_settings  # noqa: E402
+from ae2_ros.learning.config import PRESETS  # noqa: E402
+from ae2_ros.learning.settings import with_settings  # noqa: E402
 from ae2_ros.recordings import Boxes, load_task  # noqa: E402
 
 WARM_UP_STEPS, TIMED_STEPS = 5, 20

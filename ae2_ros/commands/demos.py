@@ -17,7 +17,6 @@ from ae2_ros.recordings.labels.label_file import own_marks, read_marks
 from ae2_ros.recordings.labels.phases import Mark, label_with
 from ae2_ros.recordings.names import ClipNames
 from ae2_ros.recordings.task import View
-from ae2_ros.recordings.thinning import thinned
 from ae2_ros.sample import SAMPLE, video_path
 from ae2_ros.task import Model, check_replaceable, write_model
 from ae2_ros.task.references import Reference, encode_thumbnail
@@ -98,7 +97,7 @@ def _demonstration(
 ) -> Reference:
     model, stamps = tracker.model, list[float]()
     frames, thumbnails = [], []
-    for rgb, stamp in thinned(recording.frames(), FRAME_RATE, stamps):
+    for rgb, stamp in recording.frames(FRAME_RATE, stamps):
         if labels is None or labels.step_at(stamp) >= 0:
             frames.append((fit_frame(rgb, model.spec.image_size), stamp))
             thumbnails.append(encode_thumbnail(frames[-1][0], rgb.shape[1] / rgb.shape[0]))

@@ -4,12 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-import cv2
 import tyro
 
-from ae2_ros.atomic import replacing
+from ae2_ros.drawing.picture_file import write_picture
 from ae2_ros.errors import Ae2Error
 from ae2_ros.learning.detection.sheet import draw_sheet
+from ae2_ros.output_files import BOX_SHEET, BOXES, check_output, writing
 from ae2_ros.progress_bar import with_progress
 from ae2_ros.recordings import TaskOptions, load_task, write_boxes
 from ae2_ros.recordings.boxes import BOXES_FILE
@@ -52,7 +52,8 @@ def main(
         raise Ae2Error("--hand and --objects need names that are not empty.")
     if not every > 0:
         raise Ae2Error(f"--every must be more than 0 seconds, not {every:g}.")
-    for path in (out, sheet):
+    for path, kind in ((out, BOXES), (sheet, BOX_SHEET)):
+        check_output(path, kind)
         if path.exists() and not overwrite:
             raise Ae2Error(f"{path} exists; pass --overwrite, or name another file with --out.")
     clips = load_task(task, replace(options, boxes=None)).clips
@@ -61,15 +62,14 @@ def main(
     from ae2_ros.learning.detection.clip_boxes import detect_boxes
     from ae2_ros.learning.detection.detector import Detector
 
-    # Opening the sheet first tells of a folder that cannot be written before the long work.
-    with replacing(sheet) as partial, partial.open("wb") as file:
+    # Opened first, to tell of a folder that cannot be written before the long work.
+    with writing(out, BOXES) as partial:
         model = Detector(detector, things, size)
         found = [
             (clip.recording, detect_boxes(clip.recording, model, every, hands))
             for clip in with_progress(clips, "Detecting", len(clips))
         ]
-        write_boxes(out, {recording.name: boxes for recording, boxes in found})
-        picture = draw_sheet(found, [hand, hand if hands == 2 else "", *objects])
-        file.write(cv2.imencode(".jpg", picture[..., ::-1])[1].tobytes())
+        write_boxes(partial, {recording.name: boxes for recording, boxes in found})
+    write_picture(sheet, draw_sheet(found, [hand, hand if hands == 2 else "", *objects]), BOX_SHEET)
     frames = sum(len(boxes.stamps) for _, boxes in found)
     print(f"Wrote {out}: {frames} frames of {len(found)} clips. Check the boxes on {sheet}.")

@@ -7,10 +7,9 @@ from typing import Literal, TextIO
 
 import tyro
 
-from ae2_ros.atomic import replacing
 from ae2_ros.encoder.session import Device
-from ae2_ros.errors import Ae2Error
 from ae2_ros.evaluation.evaluation import Evaluation
+from ae2_ros.output_files import REPORT, SCORES, Kind, writing
 from ae2_ros.recordings import TaskOptions, load_task
 from ae2_ros.tracker import Tracker
 
@@ -39,11 +38,10 @@ def main(
         paper: Whether to compute the paper's metrics, which embed the exo clips too.
         device: Where the encoder runs.
     """
-    if json and report and json.resolve() == report.resolve():
-        raise Ae2Error(f"--json and --report both name {json}; give each its own file.")
     tracker, clips = Tracker.load(model, device), load_task(task, options)
     with ExitStack() as files:  # opened first, so that a wrong path does not cost the evaluation
-        json_file, report_file = (_open(path, files) if path else None for path in (json, report))
+        json_file = _open(json, SCORES, report, files) if json else None
+        report_file = _open(report, REPORT, json, files) if report else None
         evaluation = Evaluation(tracker, clips, split, disturbances, paper)
         for table in evaluation.tables():
             table.show()
@@ -53,6 +51,6 @@ def main(
             report_file.write(evaluation.report(f"{model} on {task}"))
 
 
-def _open(path: Path, files: ExitStack) -> TextIO:
-    partial = files.enter_context(replacing(path))
+def _open(path: Path, kind: Kind, other: Path | None, files: ExitStack) -> TextIO:
+    partial = files.enter_context(writing(path, kind, [other]))
     return files.enter_context(partial.open("w", encoding="utf-8", errors="replace"))

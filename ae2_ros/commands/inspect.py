@@ -4,13 +4,13 @@ import logging
 from collections import Counter
 from pathlib import Path
 
-import cv2
 import tyro
 from rich.cells import cell_len, set_cell_size
 
-from ae2_ros.atomic import replacing
 from ae2_ros.drawing.film_strip import Strip, draw_strips, read_strip
+from ae2_ros.drawing.picture_file import write_picture
 from ae2_ros.errors import Ae2Error
+from ae2_ros.output_files import FILM_STRIPS, check_output
 from ae2_ros.recordings import Task, TaskOptions, load_task
 from ae2_ros.recordings.names import tidy
 
@@ -34,11 +34,17 @@ def main(
     if out.suffix.lower() not in (".png", ".jpg", ".jpeg"):
         raise Ae2Error(f"{out} must end in .png or .jpg.")
     loaded = load_task(task, options)
+    pages = {
+        out.with_stem(f"{out.stem}-{page}") if page > 1 else out: first
+        for page, first in enumerate(range(0, len(loaded.clips), CLIPS_PER_SHEET), start=1)
+    }
+    for sheet in pages:
+        check_output(sheet, FILM_STRIPS)
     width = max(cell_len(tidy(clip.recording.name)) for clip in loaded.clips)
     print(f"{'clip':{width}}  split  view  seconds  frames   rate         size  phases")
     faults: list[Ae2Error] = []
     sheets = []
-    for page, first in enumerate(range(0, len(loaded.clips), CLIPS_PER_SHEET), start=1):
+    for sheet, first in pages.items():
         strips = []
         for clip in loaded.clips[first : first + CLIPS_PER_SHEET]:
             try:
@@ -49,10 +55,8 @@ def main(
             except Ae2Error as error:
                 faults.append(error)
         if strips:
-            sheets.append(out.with_stem(f"{out.stem}-{page}") if page > 1 else out)
-            with replacing(sheets[-1]) as partial:
-                bgr = draw_strips(strips, loaded.phases)[..., ::-1]
-                partial.write_bytes(cv2.imencode(out.suffix, bgr)[1].tobytes())
+            write_picture(sheet, draw_strips(strips, loaded.phases), FILM_STRIPS)
+            sheets.append(sheet)
     _summarise(loaded, sheets)
     if faults:
         raise Ae2Error("\n".join(map(str, faults)))

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from ae2_ros.drawing import VideoWriter
 from ae2_ros.drawing.canvas import BACKGROUND, FAINT_INK, Box, paste, write
-from ae2_ros.errors import Ae2Error
 from ae2_ros.evaluation.warping import matching_times
+from ae2_ros.output_files import SIDE_BY_SIDE, check_output
 from ae2_ros.recordings import Frame, open_recording
 from ae2_ros.sample import video_path
 from ae2_ros.tracker import Tracker
@@ -41,11 +41,10 @@ def main(
         device: Where the encoder runs.
     """
     paths = video_path(a), video_path(b)
-    if video.resolve() in (path.resolve() for path in paths):
-        raise Ae2Error(f"{video} is one of the recordings; give --video another name.")
+    check_output(video, SIDE_BY_SIDE, paths)
     leader, follower = map(open_recording, paths, cameras or (None, None), episodes or (None, None))
     encoder = Tracker.load(model, device).encoder
-    with VideoWriter(video) as writer:
+    with VideoWriter(video, SIDE_BY_SIDE) as writer:
         followed = encoder.embed(follower.frames())
         times = matching_times(encoder.embed(leader.frames()), followed)
         nearest = np.interp(times, followed.stamps, np.arange(len(followed.stamps))).round()

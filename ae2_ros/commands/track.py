@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from ae2_ros.atomic import replacing
 from ae2_ros.drawing import VideoWriter, side_by_side
 from ae2_ros.encoder.session import Device
-from ae2_ros.errors import Ae2Error
+from ae2_ros.output_files import ESTIMATES, SIDE_BY_SIDE, check_output, writing
 from ae2_ros.recordings import open_recording
 from ae2_ros.sample import video_path
 from ae2_ros.task import Estimate
@@ -40,14 +39,15 @@ def main(
         device: Where the encoder runs.
     """
     source = video_path(recording)
-    paths = [path.resolve() for path in (source, csv, video) if path]
-    if len(set(paths)) < len(paths):
-        raise Ae2Error(f"{source}, --csv and --video must be different files.")
+    if csv:
+        check_output(csv, ESTIMATES, [source, video])
+    if video:
+        check_output(video, SIDE_BY_SIDE, [source])
     frames = open_recording(source, camera, episode).frames()
     tracker = Tracker.load(model, device)
     with ExitStack() as outputs:
         write_row = outputs.enter_context(_table(csv)) if csv else None
-        film = outputs.enter_context(VideoWriter(video)) if video else None
+        film = outputs.enter_context(VideoWriter(video, SIDE_BY_SIDE)) if video else None
         said = None
         for frame, estimate in tracker.track(frames):
             if (estimate.state, estimate.step) != said:
@@ -61,7 +61,10 @@ def main(
 
 @contextmanager
 def _table(path: Path) -> Iterator[Callable[[float, Estimate], None]]:
-    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+    with (
+        writing(path, ESTIMATES) as partial,
+        partial.open("w", encoding="utf-8", newline="") as file,
+    ):
         writer = csv_module.writer(file, lineterminator="\n")
         writer.writerow(["time", "phase", "progress", "confidence", "state"])
 

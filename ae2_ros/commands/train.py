@@ -5,7 +5,8 @@ from pathlib import Path
 
 import tyro
 
-from ae2_ros.learning.config import PRESETS, choose, with_settings
+from ae2_ros.learning.config import PRESETS, choose
+from ae2_ros.learning.settings import with_settings
 from ae2_ros.recordings import TaskOptions, load_task
 
 

@@ -9,8 +9,8 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from ae2_ros.atomic import replacing
 from ae2_ros.errors import Ae2Error
+from ae2_ros.output_files import PLAIN_VIDEO, Kind, writing
 
 _TICK = Fraction(1, 1000)  # seconds
 _SUFFIXES = (".mp4", ".mkv", ".mov")
@@ -19,22 +19,24 @@ _SUFFIXES = (".mp4", ".mkv", ".mov")
 class VideoWriter:
     """A context manager; the video appears at `path` only if its block ends without an error.
 
-    The video has the first frame's size, and plays at the pace of the stamps.
+    The video has the first frame's size, and plays at the pace of the stamps. It replaces only
+    an earlier video of its `kind`.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, kind: Kind = PLAIN_VIDEO) -> None:
         if path.suffix.lower() not in _SUFFIXES:
             raise Ae2Error(f"{path}: the name of a video must end in {', '.join(_SUFFIXES)}.")
-        self._path = path
+        self._path, self._kind = path, kind
         self._last_stamp: float | None = None
         self._interval = 0.1
         self._seconds = 0.0
 
     def __enter__(self) -> "VideoWriter":
         with ExitStack() as stack:
-            partial = stack.enter_context(replacing(self._path))
+            partial = stack.enter_context(writing(self._path, self._kind))
             file = stack.enter_context(partial.open("wb"))
             self._container = stack.enter_context(av.open(file, "w"))
+            self._container.metadata["comment"] = self._kind.tag
             self._stream = self._container.add_stream(
                 "libx264", rate=30, options={"preset": "veryfast", "crf": "21", "bf": "0"}
             )

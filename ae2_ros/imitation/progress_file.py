@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 from ae2_ros import task
 from ae2_ros.atomic import replacing
 from ae2_ros.errors import Ae2Error
+from ae2_ros.output_files import PROGRESS, check_output, writing
 from ae2_ros.recordings.lerobot.dataset import Dataset, episode_name, read_rows, reading
 from ae2_ros.recordings.lerobot.episode import open_episode
 from ae2_ros.recordings.recording import hash_files
@@ -43,10 +44,7 @@ class ProgressFile:
         self._dataset, self._camera = dataset, camera
         self._key = _inputs_key(model, dataset, camera)
         self._parts = path.with_name(f".{path.name}.parts")
-        if path.exists() and self._stored_key() is None:
-            raise Ae2Error(
-                f"{path} was not written by ae2 label; move it, or choose another --out."
-            )
+        check_output(path, PROGRESS)
 
     def has(self, episode: int) -> bool:
         """Tell whether an earlier run, or another process, has labelled the episode."""
@@ -76,7 +74,7 @@ class ProgressFile:
             return _read(self.path) if self._stored_key() == self._key else None
         if (np.diff(table["index"].to_numpy()) == 0).any():
             raise Ae2Error(f"{self._dataset.root}: two frames have the same 'index'.")
-        with replacing(self.path) as partial:
+        with writing(self.path, PROGRESS) as partial:
             pq.write_table(table.replace_schema_metadata({_KEY: self._key}), partial)
         shutil.rmtree(self._parts, ignore_errors=True)
         return table

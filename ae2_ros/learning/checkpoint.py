@@ -1,5 +1,6 @@
 """The state of a training run, on disk."""
 
+import io
 import pickle
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -8,12 +9,12 @@ from typing import Any
 
 import torch
 
-from ae2_ros.atomic import replacing
 from ae2_ros.cache import digest
 from ae2_ros.errors import Ae2Error
 from ae2_ros.learning.config import TrainConfig
 from ae2_ros.learning.network import Network
 from ae2_ros.learning.training_clip import TrainingClip
+from ae2_ros.output_files import CHECKPOINT, writing
 
 
 @dataclass
@@ -37,8 +38,10 @@ class Checkpoint:
             raise Ae2Error(f"{path} is damaged, or is not a checkpoint of ae2 train.") from error
 
     def write(self, path: Path) -> None:
-        with replacing(path) as partial, partial.open("wb") as file:
-            torch.save(vars(self), file)
+        content = io.BytesIO()  # torch tells of a full disk as "unexpected pos"
+        torch.save(vars(self), content)
+        with writing(path, CHECKPOINT) as partial:
+            partial.write_bytes(content.getbuffer())
 
 
 def load_encoder(path: Path) -> tuple[Network, Checkpoint]:

@@ -1,13 +1,9 @@
 """Every training setting, and the named presets. It imports no torch, so `--help` is quick."""
 
-import contextlib
-import io
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from typing import Any, TypeVar
-
-import tyro
+from typing import TypeVar
 
 from ae2_ros.errors import Ae2Error
 
@@ -146,19 +142,3 @@ def choose(kind: str, name: str, choices: Mapping[str, Choice]) -> Choice:
     if name not in choices:
         raise Ae2Error(f"There is no {kind} '{name}'; the choices are: {', '.join(choices)}.")
     return choices[name]
-
-
-def with_settings(config: TrainConfig, settings: Sequence[str]) -> TrainConfig:
-    """Apply words such as `steps=400` and `context_seconds=0.5,1`."""
-    changes = {}
-    for setting in settings:
-        name, _, text = setting.partition("=")
-        kind: Any = choose("setting", name, {field.name: field.type for field in fields(config)})
-        words = [text.capitalize()] if kind is bool else text.split(",")
-        try:
-            with contextlib.redirect_stderr(io.StringIO()):
-                changes[name] = tyro.cli(kind, args=words)
-        except SystemExit:
-            example = getattr(config, name)
-            raise Ae2Error(f"'{setting}' needs a value like its present one, {example}.") from None
-    return replace(config, **changes)

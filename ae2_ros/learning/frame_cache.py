@@ -12,7 +12,6 @@ from ae2_ros.encoder.frames import fit_frame
 from ae2_ros.errors import Ae2Error
 from ae2_ros.progress_bar import with_progress
 from ae2_ros.recordings import Clip, Recording
-from ae2_ros.recordings.thinning import thinned
 
 FORMAT = 1  # raise it when decoding or fitting changes what a frame looks like
 
@@ -73,7 +72,7 @@ def _decode(recording: Recording, image_size: int, frame_rate: float, folder: Pa
 
     def fitted() -> Iterator[NDArray[np.uint8]]:
         nonlocal aspect
-        for rgb, stamp in thinned(recording.frames(), frame_rate, every_stamp):
+        for rgb, stamp in recording.frames(frame_rate, every_stamp):
             aspect = rgb.shape[1] / rgb.shape[0]
             stamps.append(stamp)
             yield fit_frame(rgb, image_size)[None]

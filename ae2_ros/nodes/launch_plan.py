@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from ae2_ros.errors import Ae2Error
 from ae2_ros.nodes import settings
 from ae2_ros.nodes.settings import Setting
-from ae2_ros.sample import SAMPLE, shipped
+from ae2_ros.output_files import SIDE_BY_SIDE, check_output
+from ae2_ros.sample import SAMPLE, shipped, video_path
 
 _OWN = {
     "image_topic": Setting("", "The camera's topic, raw or /compressed. Not put in the namespace."),
@@ -50,6 +51,10 @@ def plan(arguments: Mapping[str, str]) -> list[Process]:
     plays = "video" in given or any(_sets("video", file) for file in files)
     if not plays and "image_topic" not in given and given.get("model") == SAMPLE:
         given["video"], plays = SAMPLE, True
+
+    if "record" in given:
+        played = [video_path(given["video"])] if "video" in given else []
+        check_output(Path(given["record"]).expanduser(), SIDE_BY_SIDE, played)
 
     namespace = "/" + own["namespace"].strip("/")
     common = {"namespace": namespace, "output": "screen"}

@@ -22,6 +22,7 @@ from ae2_ros.nodes.messages import (
     image_message,
 )
 from ae2_ros.nodes.stamps import StampFiller, stamp_seconds
+from ae2_ros.output_files import SIDE_BY_SIDE
 from ae2_ros.recordings import decode_image
 from ae2_ros.task import Estimate, Model, State
 
@@ -49,7 +50,7 @@ class VisualizerNode(BaseNode):
     def start(self) -> None:
         if self.setting("record"):
             path = Path(self.setting("record")).expanduser()
-            self._video = self._closing.enter_context(VideoWriter(path))
+            self._video = self._closing.enter_context(VideoWriter(path, SIDE_BY_SIDE))
 
     def tick(self) -> None:
         if self._model is not None and (self._video or self._publisher.get_subscription_count()):

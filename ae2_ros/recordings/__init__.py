@@ -3,6 +3,7 @@
 from ae2_ros.recordings.boxes import Boxes, read_boxes, write_boxes
 from ae2_ros.recordings.discovery import find_recordings, open_recording
 from ae2_ros.recordings.labels.labels import Labels
+from ae2_ros.recordings.labels.outcomes import Outcome
 from ae2_ros.recordings.loading import load_task
 from ae2_ros.recordings.recording import Frame, Recording
 from ae2_ros.recordings.sources.image_messages import BadFrame, decode_image
@@ -14,6 +15,7 @@ __all__ = [
     "Clip",
     "Frame",
     "Labels",
+    "Outcome",
     "Recording",
     "Task",
     "TaskOptions",

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ae2_ros.atomic import replacing
 from ae2_ros.errors import Ae2Error
+from ae2_ros.output_files import BOXES, writing
 
 BOXES_FILE = "boxes.npz"
 SLOTS = 4  # hand, hand, object, object
@@ -38,7 +38,7 @@ def write_boxes(path: Path, boxes: Mapping[str, Boxes]) -> None:
         arrays[f"{name}/stamps"] = np.asarray(clip.stamps, np.float64)
         arrays[f"{name}/corners"] = np.asarray(clip.corners, np.float32)
         arrays[f"{name}/scores"] = np.asarray(clip.scores, np.float32)
-    with replacing(path) as partial, partial.open("wb") as file:
+    with writing(path, BOXES) as partial, partial.open("wb") as file:
         np.savez_compressed(file, **arrays)  # type: ignore[arg-type]
 
 

@@ -12,8 +12,9 @@ from ae2_ros.recordings.boxes import BOXES_FILE, Boxes, read_boxes
 from ae2_ros.recordings.discovery import find_recordings, is_lerobot
 from ae2_ros.recordings.labels.label_file import LABELS_FILE, own_marks, read_marks
 from ae2_ros.recordings.labels.labels import Labels
+from ae2_ros.recordings.labels.outcomes import OUTCOMES_FILE, read_outcomes
 from ae2_ros.recordings.labels.phases import Mark, label_with, resolve_phases
-from ae2_ros.recordings.names import child, name_key, visible
+from ae2_ros.recordings.names import ClipNames, child, name_key, visible
 from ae2_ros.recordings.task import Clip, Task, TaskOptions, View
 from ae2_ros.recordings.task_folder import clip_names, folder_clips
 
@@ -38,13 +39,24 @@ def load_task(path: Path, options: TaskOptions = _DEFAULTS) -> Task:
     if count > 1:
         raise Ae2Error(f"Two clips are both called {name}; rename the folder given to --exo.")
 
-    phases, labels = _labels(path, options.labels, clips, added)
+    names = clip_names(clips)
+    outcomes_file = child(path, OUTCOMES_FILE)
+    outcomes, marked = read_outcomes(outcomes_file, names) if outcomes_file else ({}, set())
+    excluded = tuple(clip for clip in clips if clip.recording.name in marked)
+    clips = [
+        replace(clip, outcome=outcomes.get(clip.recording.name))
+        for clip in clips
+        if clip.recording.name not in marked
+    ]
+    if not clips:
+        raise Ae2Error(f"{outcomes_file} excludes every clip.")
+    phases, labels = _labels(path, options.labels, clips, names, added)
     boxes = _boxes(path, options.boxes, clips)
     clips = [
         replace(clip, labels=labels.get(clip.recording.name), boxes=boxes.get(clip.recording.name))
         for clip in clips
     ]
-    return Task(path, tuple(clips), phases)
+    return Task(path, tuple(clips), phases, excluded)
 
 
 def _is_folder(name: str, root: Path) -> bool:
@@ -78,7 +90,11 @@ def _own_clips(
 
 
 def _labels(
-    root: Path, given: Path | None, clips: list[Clip], added: Mapping[Path, list[Clip]]
+    root: Path,
+    given: Path | None,
+    clips: list[Clip],
+    names: ClipNames,
+    added: Mapping[Path, list[Clip]],
 ) -> tuple[tuple[str, ...], dict[str, Labels]]:
     marks: dict[str, list[Mark]] = {}
     for folder, demonstrations in added.items():
@@ -88,12 +104,17 @@ def _labels(
         phases, labels = benchmark_labels(path, clips)
         return phases, labels | {name: label_with(own, phases) for name, own in marks.items()}
     if path:
-        marks |= read_marks(path, clip_names(clips))
+        marks |= read_marks(path, names)
     elif is_lerobot(root):
         from ae2_ros.recordings.lerobot.task import dataset_marks
 
         marks |= dataset_marks(root, clips)
-    return resolve_phases(marks, {clip.recording.name for clip in clips if clip.split == "train"})
+    used = {clip.recording.name for clip in clips}
+    good = (clip for clip in clips if not clip.outcome or clip.outcome.result == "succeeded")
+    return resolve_phases(
+        {name: own for name, own in marks.items() if name in used},
+        {clip.recording.name for clip in good if clip.split == "train"},
+    )
 
 
 def _own_label_file(root: Path) -> Path | None:

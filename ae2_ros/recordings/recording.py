@@ -1,8 +1,9 @@
 """The one interface behind which every kind of recording is read."""
 
 import hashlib
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -13,12 +14,21 @@ from numpy.typing import NDArray
 from ae2_ros.errors import Ae2Error
 from ae2_ros.recordings.limits import MAX_SECONDS
 
+_EARLY = 0.25  # of a period: a frame this early still counts, so jitter at the rate drops none
+
 
 class Frame(NamedTuple):
     """One picture and its time."""
 
     rgb: NDArray[np.uint8]  # (height, width, 3), upright
     stamp: float  # seconds from the recording's first frame
+
+
+class Stored(NamedTuple):
+    """A frame whose pixels are worked out only if they are asked for, before the next is read."""
+
+    rgb: Callable[[], NDArray[np.uint8] | None]  # None: a bad frame, which is left out
+    stamp: float  # seconds, on any clock that rises
 
 
 class Recording(ABC):
@@ -31,25 +41,36 @@ class Recording(ABC):
         """The episode's name, if the recording is one camera of a data set."""
         return None
 
+    def frames(
+        self, rate: float | None = None, every_stamp: list[float] | None = None
+    ) -> Iterator[Frame]:
+        """Decode from the start. Raises `Ae2Error` rather than yield too few frames, or none.
+
+        With a `rate`, at most that many frames a second are yielded, and the others cost little.
+        The stamps of all, yielded or not, are added to `every_stamp`.
+        """
+        first, last_period = None, -math.inf
+        for convert, stamp in self.stored():
+            seconds = 0.0 if first is None else stamp - first
+            check_length(seconds, self.name)
+            period = math.floor(seconds * rate + _EARLY) if rate else math.inf
+            wanted = not rate or period > last_period
+            rgb = convert() if wanted else None
+            if every_stamp is not None and (rgb is not None or not wanted):
+                every_stamp.append(seconds)
+            if rgb is not None:
+                first, last_period = stamp if first is None else first, period
+                yield Frame(rgb, seconds)
+        if first is None:
+            raise Ae2Error(f"{self.name} has no frames.")
+
     @abstractmethod
-    def frames(self) -> Iterator[Frame]:
-        """Decode from the start. Raises `Ae2Error` rather than yield too few frames, or none."""
+    def stored(self) -> Iterator[Stored]:
+        """Go through every frame, in order of time."""
 
     @abstractmethod
     def fingerprint(self) -> str:
         """Hash the content, for caches."""
-
-
-def from_zero(frames: Iterable[Frame], source: object) -> Iterator[Frame]:
-    """Count stamps from the first frame, and refuse a recording that is empty or too long."""
-    first = None
-    for rgb, stamp in frames:
-        if first is None:
-            first = stamp
-        check_length(stamp - first, source)
-        yield Frame(rgb, stamp - first)
-    if first is None:
-        raise Ae2Error(f"{source} has no frames.")
 
 
 def check_length(seconds: float, source: object) -> None:

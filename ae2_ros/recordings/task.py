@@ -7,6 +7,7 @@ from typing import Literal
 from ae2_ros.errors import Ae2Error
 from ae2_ros.recordings.boxes import Boxes
 from ae2_ros.recordings.labels.labels import Labels
+from ae2_ros.recordings.labels.outcomes import Outcome
 from ae2_ros.recordings.recording import Recording
 
 View = Literal["ego", "exo"]
@@ -26,6 +27,7 @@ class Clip:
     labels: Labels | None = None
     boxes: Boxes | None = None
     episode: str | None = None  # clips with the same one are synchronised
+    outcome: Outcome | None = None
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Task:
     root: Path
     clips: tuple[Clip, ...]
     phases: tuple[str, ...] = UNLABELLED  # the steps in order; a name can come twice
+    excluded: tuple[Clip, ...] = ()  # marked so in outcomes.csv, and not among `clips`
 
     def select(self, split: Split | None = None, view: View | None = None) -> list[Clip]:
         """List the clips of one split, one view, or both."""

@@ -34,13 +34,15 @@ def test_keeps_frames_whose_stamps_repeat_or_jump_back(tmp_path):
 
 def test_a_failure_leaves_the_old_video(tmp_path):
     path = tmp_path / "out.mp4"
-    path.write_bytes(b"old")
+    with VideoWriter(path) as writer:
+        writer.write(RED[:16], 0.0)
+    old = path.read_bytes()
     with pytest.raises(KeyboardInterrupt), VideoWriter(path) as writer:
         writer.write(RED, 0.0)
         raise KeyboardInterrupt
     with pytest.raises(Ae2Error, match="no frames"), VideoWriter(path):
         pass
-    assert path.read_bytes() == b"old"
+    assert path.read_bytes() == old
     assert list(tmp_path.iterdir()) == [path]
 
 

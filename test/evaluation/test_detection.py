@@ -67,10 +67,11 @@ def test_bad_arguments_are_refused(task, capsys, arguments, message):
 
 
 def test_existing_boxes_are_kept(task, capsys):
-    (task / "boxes.npz").write_bytes(b"mine")
+    mine = (SAMPLE_TASK / "boxes.npz").read_bytes()
+    (task / "boxes.npz").write_bytes(mine)
     assert cli.main(["detect", str(task)]) == 1
     assert "--overwrite" in capsys.readouterr().err
-    assert (task / "boxes.npz").read_bytes() == b"mine"
+    assert (task / "boxes.npz").read_bytes() == mine
 
 
 def test_a_folder_that_holds_no_detector_is_named_and_nothing_is_left(task, capsys):

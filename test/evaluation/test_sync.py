@@ -70,5 +70,5 @@ def test_a_recording_is_never_overwritten(toy_model, tmp_path, capsys):
     a = write_run(tmp_path / "a.mp4", STEADY)
     b = shutil.copy(a, tmp_path / "b.mp4")
     assert cli.main(["sync", str(toy_model), a, str(b), "--video", str(b)]) == 1
-    assert "is one of the recordings" in capsys.readouterr().err
+    assert "is named twice" in capsys.readouterr().err
     assert b.read_bytes() == (tmp_path / "a.mp4").read_bytes()

@@ -147,7 +147,7 @@ def test_a_failed_run_keeps_the_old_labels(dataset, toy_model, expected, capsys)
 def test_out_never_replaces_another_file(dataset, toy_model, capsys):
     rows = dataset / "data/chunk-000/file-000.parquet"
     assert main([*words(toy_model, dataset), "--out", str(rows)]) == 1
-    assert "was not written by ae2 label" in capsys.readouterr().err
+    assert "is not a progress file of ae2 label" in capsys.readouterr().err
 
 
 def test_real_indices_are_kept(shared_data, toy_model, tmp_path):

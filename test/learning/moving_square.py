@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ae2_ros.learning.config import TrainConfig
-from ae2_ros.recordings import Boxes, Clip, Frame, Labels, Recording
+from ae2_ros.recordings import Boxes, Clip, Labels, Recording
+from ae2_ros.recordings.recording import Stored
 
 TINY = TrainConfig(
     image_size=64,
@@ -45,13 +46,13 @@ class Square(Recording):
         corners[:, 0], scores[:, 0] = np.hstack([start, start + SIDE]), 0.9
         return Boxes(np.arange(self.count) / self.rate, corners, scores)
 
-    def frames(self):
+    def stored(self):
         self.decodes.append(1)
         for index, corners in enumerate(self.boxes().corners[:, 0]):
             left, top, right, bottom = np.round(corners * [96, 64, 96, 64]).astype(int)
             rgb = np.full((64, 96, 3), 40, np.uint8)
             rgb[top:bottom, left:right] = (250, 200 * self.exo, 30)
-            yield Frame(rgb, index / self.rate)
+            yield Stored(rgb.copy, index / self.rate)
 
     def fingerprint(self):
         return f"{self.count} {self.rate} {self.exo}"

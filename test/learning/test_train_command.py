@@ -9,7 +9,8 @@ from moving_square import square_clips
 
 from ae2_ros.cli import main
 from ae2_ros.drawing import VideoWriter
-from ae2_ros.learning.config import PRESETS, with_settings
+from ae2_ros.learning.config import PRESETS
+from ae2_ros.learning.settings import with_settings
 from ae2_ros.tracker import Tracker
 
 REPOSITORY = Path(__file__).parents[2]

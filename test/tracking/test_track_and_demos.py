@@ -51,7 +51,8 @@ def test_a_phase_name_stays_text_in_the_table(tmp_path):
 def test_bad_input_gives_one_line_and_loses_nothing(toy_model, tmp_path, capsys):
     clip, empty, table = film(tmp_path / "a.mp4"), tmp_path / "empty.mp4", tmp_path / "a.csv"
     empty.touch()
-    table.write_text("earlier")
+    earlier = "time,phase,progress,confidence,state\n"
+    table.write_text(earlier)
     before = clip.read_bytes()
     for words, named in [
         ((toy_model, empty, "--csv", table), "empty.mp4"),
@@ -61,7 +62,7 @@ def test_bad_input_gives_one_line_and_loses_nothing(toy_model, tmp_path, capsys)
         assert ae2("track", *words, "--device", "cpu") == 1
         [line] = capsys.readouterr().err.splitlines()
         assert named in line
-    assert (table.read_text(), clip.read_bytes()) == ("earlier", before)
+    assert (table.read_text(), clip.read_bytes()) == (earlier, before)
 
 
 def test_demos_places_a_new_clip_by_alignment_and_adds_it_once(toy_model, tmp_path):

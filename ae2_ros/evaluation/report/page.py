@@ -12,6 +12,7 @@ from ae2_ros.evaluation.report.contents import ProgressCurves, ShownClip
 from ae2_ros.evaluation.report.strips import retrieve, thumbnails
 from ae2_ros.evaluation.tables import ScoreTable
 from ae2_ros.evaluation.warping import spread
+from ae2_ros.output_files import REPORT
 from ae2_ros.task import StepGraph
 
 MOST_CURVES = 24
@@ -41,6 +42,7 @@ def render_report(
     )
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
     return environment.get_template("report.html").render(
+        generator=REPORT.tag,
         title=title,
         tables=tables,
         phases=graph.phases,

@@ -10,6 +10,9 @@ from ae2_ros.errors import Ae2Error
 from ae2_ros.recordings.limits import MAX_LABEL_ROWS
 from ae2_ros.recordings.names import name_key, tidy
 
+_SECONDS = re.compile(r"(\d{1,9}(\.\d*)?|\.\d+)(e[-+]?\d{1,2})? ?s?")
+_CLOCK = re.compile(r"(?:(\d{1,2}):(?=[0-5]?\d:))?(\d{1,3}):([0-5]\d(?:\.\d*)?)")
+
 
 class Row(NamedTuple):
     """The cells of the columns that were asked for."""
@@ -18,8 +21,11 @@ class Row(NamedTuple):
     origin: str  # the file and line, for messages
 
 
-def read_table(path: Path, columns: Sequence[str]) -> Iterator[Row]:
-    """Yield the rows below the line that names `columns`, in any order and letter case."""
+def read_table(path: Path, columns: Sequence[str], optional: Sequence[str] = ()) -> Iterator[Row]:
+    """Yield the rows below the line that names `columns`, in any order and letter case.
+
+    The `optional` columns' cells follow theirs, and are empty where the file has none.
+    """
     try:
         lines = path.read_text(encoding="utf-8-sig").split("\n")
     except UnicodeDecodeError:
@@ -29,12 +35,25 @@ def read_table(path: Path, columns: Sequence[str]) -> Iterator[Row]:
     if len(lines) > MAX_LABEL_ROWS:
         raise Ae2Error(f"{path} has more than {MAX_LABEL_ROWS} lines.")
     try:
-        yield from _rows(path, lines, columns)
+        yield from _rows(path, lines, columns, optional)
     except csv.Error as error:
         raise Ae2Error(f"{path} cannot be read as CSV: {error}.") from error
 
 
-def _rows(path: Path, lines: Sequence[str], columns: Sequence[str]) -> Iterator[Row]:
+def read_seconds(typed: str, origin: str) -> float:
+    """Read a time as people type it; `origin` says where it was typed."""
+    text = name_key(typed).replace(",", ".")
+    if _SECONDS.fullmatch(text):
+        return float(text.rstrip(" s"))
+    if clock := _CLOCK.fullmatch(text):
+        hours, minutes, seconds = (float(part or 0) for part in clock.groups())
+        return 3600 * hours + 60 * minutes + seconds
+    raise Ae2Error(f"{origin}: {typed!r} is not a time; write it like 67.5, 1:07.5 or 0:01:07.")
+
+
+def _rows(
+    path: Path, lines: Sequence[str], columns: Sequence[str], optional: Sequence[str]
+) -> Iterator[Row]:
     skipped, delimiter, header = _find_header(path, lines, columns)
     body = [f"{line}\n" for line in (*lines[skipped:], "")]
     reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True)
@@ -54,7 +73,8 @@ def _rows(path: Path, lines: Sequence[str], columns: Sequence[str]) -> Iterator[
             continue
         if not all(wanted):
             raise Ae2Error(f"{origin}: the '{columns[wanted.index('')]}' cell is empty.")
-        yield Row(wanted, origin)
+        extra = (cells[header.index(column)] if column in header else "" for column in optional)
+        yield Row((*wanted, *extra), origin)
 
 
 def _find_header(

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from ae2_ros.errors import Ae2Error
 from ae2_ros.recordings.lerobot.dataset import Dataset, episode_name, read_rows, reading
 from ae2_ros.recordings.names import some
-from ae2_ros.recordings.recording import Frame, Recording, check_length, hash_files
+from ae2_ros.recordings.recording import Recording, Stored, check_length, hash_files
 from ae2_ros.recordings.sources.image_folder import picture_rgb
 from ae2_ros.recordings.sources.video import decode_video
 
@@ -35,14 +36,14 @@ class VideoEpisode(Episode):
     path: Path
     start: float  # seconds into the file
 
-    def frames(self) -> Iterator[Frame]:
+    def stored(self) -> Iterator[Stored]:
         count = 0
         stop = self.start + (self.length - 0.5) / self.fps
         with closing(decode_video(self.path, self.start - 0.5 / self.fps)) as decoded:
             for rgb, stamp in islice(decoded, self.length):
                 if stamp > stop:  # this frame is the next episode's
                     break
-                yield Frame(rgb, count / self.fps)
+                yield Stored(rgb, count / self.fps)
                 count += 1
         if count < self.length:
             raise Ae2Error(f"{self.path} has {count} of the {self.length} frames of {self.name}.")
@@ -59,15 +60,15 @@ class ImageEpisode(Episode):
     path: Path
     camera: str
 
-    def frames(self) -> Iterator[Frame]:
+    def stored(self) -> Iterator[Stored]:
         cells = read_rows(self.path, self.index, self.length, [self.camera])[self.camera]
         for index, cell in enumerate(cells):
             stored = cell.as_py() or b""
             if isinstance(stored, dict):  # the `datasets` library's Image: bytes, or else a path
                 with reading(self.root / (stored.get("path") or "")):
                     stored = stored["bytes"] or (self.root / stored["path"]).read_bytes()
-            rgb = picture_rgb(stored, f"{self.path}, frame {index} of {self.name}")
-            yield Frame(rgb, index / self.fps)
+            source = f"{self.path}, frame {index} of {self.name}"
+            yield Stored(partial(picture_rgb, stored, source), index / self.fps)
 
     def fingerprint(self) -> str:
         return hash_files([self.path], self.camera, self.index, self.fps)

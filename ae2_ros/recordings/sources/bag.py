@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from rosbags.typesys import Stores, get_typestore
 
 from ae2_ros.errors import Ae2Error
 from ae2_ros.recordings.names import some, visible
-from ae2_ros.recordings.recording import Frame, Recording, from_zero, hash_files
+from ae2_ros.recordings.recording import Recording, Stored, hash_files
 from ae2_ros.recordings.sources.image_messages import BadFrame, decode_image, is_depth
 
 _IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
@@ -31,33 +31,36 @@ class Bag(Recording):
     name: str
     topic: str
 
-    def frames(self) -> Iterator[Frame]:
-        return from_zero(self._decode(), self.path)
-
     def fingerprint(self) -> str:
         files = visible(self.path) if self.path.is_dir() else [self.path]
         return hash_files(filter(Path.is_file, files), self.topic)
 
-    def _decode(self) -> Iterator[Frame]:
+    def stored(self) -> Iterator[Stored]:
         clock = _Clock()
-        good, bad, fault = 0, 0, ""
+        count, tried, faults = 0, 0, []
+
+        def convert(message: Any) -> Any:
+            nonlocal tried
+            tried += 1
+            try:
+                return decode_image(message)
+            except BadFrame as error:
+                faults.append(str(error))
+                return None
+
         with _opened(self.path) as reader, closing(_messages(reader, self.topic)) as messages:
             promised = sum(c.msgcount for c in _connections(reader, self.topic))
             for message, received in messages:
-                try:
-                    rgb = decode_image(message)
-                except BadFrame as error:
-                    bad, fault = bad + 1, fault or str(error)
-                    continue
-                good += 1
-                yield Frame(rgb, clock.seconds(message.header.stamp, received))
-        if good + bad < promised:
-            raise Ae2Error(f"{self.path} is cut short: it has {good + bad} of {promised} images.")
-        if bad:
-            report = f"{self.path}: {bad} of {good + bad} images on {self.topic} are unusable."
-            if bad > good:
-                raise Ae2Error(f"{report} {fault}")
-            logger.warning("%s They are left out. %s", report, fault)
+                count += 1
+                stamp = clock.seconds(message.header.stamp, received)
+                yield Stored(partial(convert, message), stamp)
+        if count < promised:
+            raise Ae2Error(f"{self.path} is cut short: it has {count} of {promised} images.")
+        if faults:
+            report = f"{self.path}: {len(faults)} of {tried} images on {self.topic} are unusable."
+            if 2 * len(faults) > tried:
+                raise Ae2Error(f"{report} {faults[0]}")
+            logger.warning("%s They are left out. %s", report, faults[0])
 
 
 def open_bag(path: Path, name: str, camera: str | None) -> Bag:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 
 from ae2_ros.errors import Ae2Error
 from ae2_ros.recordings.names import child
-from ae2_ros.recordings.recording import Frame, Recording, check_length, hash_files
+from ae2_ros.recordings.recording import Recording, Stored, check_length, hash_files
 from ae2_ros.recordings.sources.pictures import BadFrame, decode_picture
 
 DEFAULT_RATE = 30.0
@@ -32,16 +33,19 @@ class ImageFolder(Recording):
     files: tuple[Path, ...]
     stamps: tuple[float, ...]
 
-    def frames(self) -> Iterator[Frame]:
+    def stored(self) -> Iterator[Stored]:
         for path, stamp in zip(self.files, self.stamps, strict=True):
-            try:
-                content = path.read_bytes()
-            except OSError as error:
-                raise Ae2Error(f"{path} cannot be read: {error.strerror}.") from error
-            yield Frame(picture_rgb(content, path), stamp)
+            yield Stored(partial(_read, path), stamp)
 
     def fingerprint(self) -> str:
         return hash_files(self.files, self.stamps)
+
+
+def _read(path: Path) -> NDArray[np.uint8]:
+    try:
+        return picture_rgb(path.read_bytes(), path)
+    except OSError as error:
+        raise Ae2Error(f"{path} cannot be read: {error.strerror}.") from error
 
 
 def picture_rgb(content: bytes, source: object) -> NDArray[np.uint8]:

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import av
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 
 from ae2_ros.errors import Ae2Error
 from ae2_ros.recordings.limits import MAX_SIDE
-from ae2_ros.recordings.recording import Frame, Recording, check_length, from_zero, hash_files
+from ae2_ros.recordings.recording import Recording, Stored, check_length, hash_files
 from ae2_ros.recordings.sources.presentation import Presenter
 from ae2_ros.recordings.sources.truncation import check_whole
 
@@ -33,8 +34,8 @@ class Video(Recording):
     path: Path
     name: str
 
-    def frames(self) -> Iterator[Frame]:
-        return from_zero(decode_video(self.path), self.path)
+    def stored(self) -> Iterator[Stored]:
+        return decode_video(self.path)
 
     def fingerprint(self) -> str:
         return hash_files([self.path])
@@ -49,7 +50,7 @@ class Video(Recording):
         return times - times[0]
 
 
-def decode_video(path: Path, start: float | None = None) -> Generator[Frame, None, None]:
+def decode_video(path: Path, start: float | None = None) -> Generator[Stored, None, None]:
     """Decode a file, or its part from `start` seconds on. Stamps are the file's own, and rise."""
     with _opened(path) as (container, stream):
         stream.thread_type = "AUTO"
@@ -66,7 +67,7 @@ def decode_video(path: Path, start: float | None = None) -> Generator[Frame, Non
             last = stamp = stamp or 0.0
             if start is None or stamp >= start:
                 presenter = presenter or Presenter(frame)
-                yield Frame(presenter.rgb(frame), stamp)
+                yield Stored(partial(presenter.rgb, frame), stamp)
 
 
 def _time(frame: av.VideoFrame, container: InputContainer) -> float | None:
