@@ -2,19 +2,21 @@
 
 import ctypes.util
 import logging
+import timeit
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 import onnxruntime as ort
 from numpy.typing import NDArray
 
+from ae2_ros.encoder.runner import CPU, CUDA, open_cpu
 from ae2_ros.encoder.spec import EncoderSpec
 from ae2_ros.encoder.vectors import unit
 from ae2_ros.errors import Ae2Error
 
 Device = Literal["auto", "cuda", "cpu"]
-CUDA, CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 MIN_FP16_COSINE = 0.999
 
 log = logging.getLogger(__name__)
@@ -30,9 +32,12 @@ class Session:
         device: str = "auto",
         threads: int | None = None,
         probes: Sequence[NDArray[np.uint8]] = (),
+        int8: bytes | None = None,
     ) -> None:
         if device not in ("auto", "cuda", "cpu"):
             raise Ae2Error(f"No device '{device}'. The choices are: auto, cuda, cpu.")
+        if int8 and not len(probes):
+            raise ValueError("An int8 graph needs probes to be checked on.")
         self._spec = spec
         self._bound: BoundRun | None = None
         self.precision = "fp32"
@@ -44,11 +49,22 @@ class Session:
             )
         self.provider = CPU if session is None else CUDA
         if session is not None:
-            half = _open_fp16(onnx) if probes else None
+            half = _open_fp16(onnx) if len(probes) else None
             if half is not None and agrees(half, session, spec, probes):
                 session, self.precision = half, "fp16"
             self._bound = BoundRun(session, spec, "cuda")
         self._session = session or open_cpu(onnx, threads)
+        self.graph = onnx
+        if session is None and int8:
+            quick = open_cpu(int8, threads)
+            if agrees(quick, self._session, spec, probes, 0.95) and _faster(
+                quick, self._session, spec, probes
+            ):
+                self._session, self.precision, self.graph = quick, "int8", int8
+            else:
+                log.warning(
+                    "Not using int8: on this CPU it is slower than fp32, or differs from it."
+                )
         if device == "auto":
             log.info("Encoding with %s in %s.", self.provider, self.precision)
 
@@ -84,14 +100,6 @@ class BoundRun:
         return [buffer.numpy().copy() for buffer in self._outputs]
 
 
-def open_cpu(onnx: bytes, threads: int | None = None) -> ort.InferenceSession:
-    """A CPU session whose threads sleep between frames, leaving the cores to the robot."""
-    options = ort.SessionOptions()
-    options.intra_op_num_threads = threads or 0
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    return ort.InferenceSession(onnx, options, providers=[CPU])
-
-
 def to_fp16(onnx: bytes) -> bytes:
     """The same graph in half precision, with its inputs and outputs still fp32."""
     from onnx import load_from_string
@@ -108,12 +116,13 @@ def agrees(
     trusted: ort.InferenceSession,
     spec: EncoderSpec,
     probes: Sequence[NDArray[np.uint8]],
+    least: float = MIN_FP16_COSINE,
 ) -> bool:
     """Whether two sessions give the same embeddings for `probes`."""
     _, past, context = _single(spec, probes[0])
     inputs = (np.stack(probes), past, np.repeat(context, len(probes), axis=0))
     ours, theirs = (unit(_run_unbound(s, spec, inputs)[0]) for s in (candidate, trusted))
-    return bool(((ours * theirs).sum(1) >= MIN_FP16_COSINE).all())
+    return bool(((ours * theirs).sum(1) >= least).all())
 
 
 def _single(spec: EncoderSpec, image: NDArray[np.uint8]) -> tuple[NDArray, ...]:
@@ -155,3 +164,14 @@ def _open_fp16(onnx: bytes) -> ort.InferenceSession | None:
     except ModuleNotFoundError:
         log.warning("Staying in fp32: fp16 needs onnx, from pip install '.[gpu]'.")
         return None
+
+
+def _faster(
+    candidate: ort.InferenceSession,
+    other: ort.InferenceSession,
+    spec: EncoderSpec,
+    probes: Sequence[NDArray[np.uint8]],
+) -> bool:
+    runs = [partial(_run_unbound, s, spec, _single(spec, probes[0])) for s in (candidate, other)]
+    ours, theirs = (min(timeit.repeat(run, number=1, repeat=8)) for run in runs)
+    return ours < theirs

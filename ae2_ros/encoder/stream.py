@@ -1,13 +1,18 @@
 """Turn a stream of frames into embeddings, with one backbone pass a frame."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from functools import cached_property
+from hashlib import sha256
 from itertools import islice
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ae2_ros.cache import cached, digest
 from ae2_ros.encoder.frames import context_indices, fit_frame
 from ae2_ros.encoder.session import CPU, Session
 from ae2_ros.encoder.spec import EncoderSpec
@@ -75,6 +80,26 @@ class Encoder:
             np.concatenate([part.embeddings for part in parts]),
             np.concatenate([part.descriptors for part in parts]),
         )
+
+    def embed_once(
+        self, key: str, frames: Callable[[], Iterable[tuple[NDArray[np.uint8], float]]]
+    ) -> Embedded:
+        """`embed(frames())`, kept in the disk cache for this graph and precision.
+
+        `key` names the frames: a recording's fingerprint and the rate that it is read at, say.
+        """
+
+        def fill(folder: Path) -> None:
+            np.savez(folder / "vectors.npz", **vars(self.embed(frames())))
+
+        entry = cached("vectors", digest(key, self._fingerprint), fill)
+        with np.load(entry / "vectors.npz") as arrays:
+            return Embedded(**arrays)
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        graph = sha256(self.session.graph).hexdigest()
+        return digest(graph, self.session.precision, asdict(self.spec))
 
     def batches(
         self, frames: Iterable[Stamped]

@@ -10,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 
 from ae2_ros.encoder import EncoderSpec
-from ae2_ros.encoder.session import open_cpu
+from ae2_ros.encoder.runner import open_cpu
 from ae2_ros.errors import Ae2Error
 from ae2_ros.learning.network import Network
 
@@ -56,7 +56,7 @@ def check_export(
     session = open_cpu(onnx)
     past = encoder.head.per_frame(encoder.trunk(torch.tensor(images[-1:])))
     for inputs in (_inputs(spec, images[:1], past), _inputs(spec, images, past)):
-        feed = {name: value.numpy() for name, value in zip(spec.inputs, inputs, strict=True)}
+        feed = spec.feed(*(value.numpy() for value in inputs))
         outputs = session.run(spec.outputs, feed)
         for name, got, expected in zip(spec.outputs, outputs, encoder(*inputs), strict=True):
             error, scale = np.abs(got - expected.numpy()).max(), expected.abs().max().item()

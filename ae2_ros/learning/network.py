@@ -40,6 +40,8 @@ class Network(nn.Module):
         maps = self.trunk(image)
         features = self.head.per_frame(maps)
         boxes = None if self.box_head is None else self.box_head(maps.deep)
-        embedding = self.head(features, torch.cat([past, features])[context], boxes)
+        # This exports as Gather. Indexing gives GatherND, which a CUDA graph cannot safely replay.
+        earlier = torch.cat([past, features]).index_select(0, context.flatten())
+        embedding = self.head(features, earlier.unflatten(0, (-1, context.shape[1])), boxes)
         descriptor = functional.avg_pool2d(maps.deep, maps.deep.shape[-1] // 2).flatten(1)
         return (embedding, features, descriptor, *([] if boxes is None else [boxes]))

@@ -7,7 +7,7 @@ from moving_square import square_clips
 from square_training import PAPER, prepared
 from torch import nn
 
-from ae2_ros.encoder.session import open_cpu
+from ae2_ros.encoder.runner import open_cpu
 from ae2_ros.errors import Ae2Error
 from ae2_ros.learning.assemble import assemble_model
 from ae2_ros.learning.box_head import overlap
