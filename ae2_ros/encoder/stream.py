@@ -16,7 +16,7 @@ from ae2_ros.cache import cached, digest
 from ae2_ros.encoder.frames import context_indices, fit_frame
 from ae2_ros.encoder.session import CPU, Session
 from ae2_ros.encoder.spec import EncoderSpec
-from ae2_ros.encoder.vectors import Embedded, unit
+from ae2_ros.encoder.vectors import Embedded, glance, unit
 from ae2_ros.errors import Ae2Error
 
 Stamped = TypeVar("Stamped", bound=tuple[NDArray[np.uint8], float])
@@ -54,7 +54,7 @@ class EncoderStream:
         oldest = int(wanted[-1].min(initial=len(all_stamps) - 1))
         self._stamps = all_stamps[oldest:]
         self._features = [*self._features, *features][oldest:]
-        return Embedded(stamps, unit(embeddings), unit(descriptors))
+        return Embedded(stamps, unit(embeddings), unit(descriptors), glance(images))
 
 
 class Encoder:
@@ -75,11 +75,7 @@ class Encoder:
         parts = [stream.push(images, stamps) for _, images, stamps in self.batches(frames)]
         if not parts:
             raise Ae2Error("There are no frames to embed.")
-        return Embedded(
-            np.concatenate([part.stamps for part in parts]),
-            np.concatenate([part.embeddings for part in parts]),
-            np.concatenate([part.descriptors for part in parts]),
-        )
+        return Embedded.joined(parts)
 
     def embed_once(
         self, key: str, frames: Callable[[], Iterable[tuple[NDArray[np.uint8], float]]]
@@ -99,7 +95,7 @@ class Encoder:
     @cached_property
     def _fingerprint(self) -> str:
         graph = sha256(self.session.graph).hexdigest()
-        return digest(graph, self.session.precision, asdict(self.spec))
+        return digest(graph, self.session.precision, asdict(self.spec), [*Embedded.__annotations__])
 
     def batches(
         self, frames: Iterable[Stamped]

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ae2_ros.encoder import Embedded
 from ae2_ros.evaluation.live_baselines import clock
 from ae2_ros.evaluation.live_metrics import Answers, score_live
 from ae2_ros.evaluation.live_runs import Run, disturb
@@ -55,7 +54,7 @@ def self_check(model: Model, runs: Sequence[Run], left_out: bool) -> SelfCheck:
     for index in range(REPLAYS):
         run = runs[index % len(runs)]
         frames, stamps = disturb(run.stamps, rng)
-        seen = Embedded(stamps, run.embedded.embeddings[frames], run.embedded.descriptors[frames])
+        seen = run.embedded.take(frames, stamps)
         replays.append(Run(run.name, seen, run.steps[frames], run.progress[frames]))
     judges = {run.name: _without(model, run.name) if left_out else model for run in runs}
     tracked = [ProgressFilter(judges[run.name]).update_all(run.embedded) for run in replays]

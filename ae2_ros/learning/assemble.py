@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from ae2_ros.encoder import Embedded, Encoder, EncoderSpec
+from ae2_ros.encoder import Encoder, EncoderSpec
 from ae2_ros.encoder.session import Session
 from ae2_ros.evaluation.live_runs import Run
 from ae2_ros.evaluation.self_check import MOST_RUNS, self_check
@@ -50,8 +50,8 @@ def assemble_model(
         frames, stamps = working_frames(clip)
         stride = max(round(len(frames) / DESCRIPTORS_PER_CLIP), 1)
         kept[clip] = frames[::stride]
-        replays[clip] = Embedded(
-            stamps[::stride], embeddings[clip][kept[clip]], seen.descriptors[kept[clip]]
+        replays[clip] = replace(seen, embeddings=embeddings[clip]).take(
+            kept[clip], stamps[::stride]
         )
         if clip.clip.view == "ego":
             motions.append(motion(seen.descriptors, seen.stamps)[frames])

@@ -19,7 +19,7 @@ STEPS = np.repeat([0, 1, 2], [20, 20, 21])
 
 
 def run(progress=PROGRESS):
-    return Run("run", Embedded(STAMPS, np.zeros((61, 1)), np.zeros((61, 1))), STEPS, progress)
+    return Run("run", Embedded(STAMPS, *np.zeros((3, 61, 1))), STEPS, progress)
 
 
 def test_the_truth_scores_perfectly():
@@ -75,7 +75,10 @@ def test_a_model_that_cannot_tell_frames_apart_is_told_so():
     model = build_toy_model()
     seen = Tracker(model, "cpu").encoder.embed(toy_run())
     muddled = Embedded(
-        STAMPS, np.random.default_rng(0).permutation(seen.embeddings), seen.descriptors
+        STAMPS,
+        np.random.default_rng(0).permutation(seen.embeddings),
+        seen.descriptors,
+        seen.glances,
     )
     good, bad = (self_check(model, [Run("", s, STEPS, PROGRESS)], True) for s in (seen, muddled))
     assert "beats a clock" in good.verdict()
@@ -87,7 +90,7 @@ def test_runs_that_share_nothing_do_not_pass_by_being_scored_against_themselves(
     seen = Tracker(model, "cpu").encoder.embed(toy_run())
     walks = unit(np.random.default_rng(0).normal(size=(3, 61, 32)).cumsum(1))
     runs = [
-        Run(str(index), Embedded(STAMPS, walk, seen.descriptors), STEPS, PROGRESS)
+        Run(str(index), Embedded(STAMPS, walk, seen.descriptors, seen.glances), STEPS, PROGRESS)
         for index, walk in enumerate(walks)
     ]
     references = tuple(

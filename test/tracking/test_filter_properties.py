@@ -46,5 +46,7 @@ def test_the_belief_sums_to_1_and_progress_is_in_range(stream):
 @given(streams)
 def test_smoothed_progress_is_in_range_at_every_frame(stream):
     embeddings, descriptors, gaps = map(np.array, zip(*stream, strict=True))
-    progress = TRACKER.smooth(Embedded(gaps.cumsum(), embeddings, descriptors)).progress
+    progress = TRACKER.smooth(
+        Embedded(gaps.cumsum(), embeddings, descriptors, descriptors)
+    ).progress
     assert ((progress >= 0) & (progress <= 1)).all()
