@@ -1,0 +1,93 @@
+"""The tracker's progress as the reward of a Gymnasium environment."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ae2_ros.errors import Ae2Error
+from ae2_ros.task import Estimate, State
+from ae2_ros.tracker import Tracker
+
+try:
+    import gymnasium as gym
+except ModuleNotFoundError as error:
+    error.msg += ". In the ae2_ros checkout, run: pip install '.[imitation]'"
+    raise
+
+
+class ProgressReward(gym.Wrapper, gym.utils.RecordConstructorArgs):
+    """Replace an environment's reward by the gain in progress that its camera shows.
+
+    An episode's rewards sum to its last progress less its first, plus `bonus` if it was ever
+    `done`. So going back and forth earns nothing, and neither does a `lost` view. When the episode
+    ends is left to the environment. `info["estimate"]` is the tracker's `Estimate`, and
+    `info["env_reward"]` the reward that was replaced.
+
+    Args:
+        env: The environment.
+        model: A model folder, or `sample`.
+        camera: Takes an observation and gives the robot's own (height, width, 3) uint8 RGB frame.
+            Without it the frame is `env.render()`, which needs `render_mode="rgb_array"`.
+        fps: The environment's steps a second, if not its `metadata["render_fps"]`.
+        bonus: Paid once an episode, at the first `done`.
+        device: Where the encoder runs: `auto`, `cuda` or `cpu`.
+        threads: The encoder's threads. One suits many environments side by side.
+    """
+
+    def __init__(
+        self,
+        env: gym.Env,
+        model: Path | str,
+        camera: Callable[[Any], Any] | None = None,
+        fps: float | None = None,
+        bonus: float = 1.0,
+        device: str = "auto",
+        threads: int | None = 1,
+    ) -> None:
+        gym.utils.RecordConstructorArgs.__init__(
+            self, model=model, camera=camera, fps=fps, bonus=bonus, device=device, threads=threads
+        )
+        gym.Wrapper.__init__(self, env)
+        if camera is None and env.render_mode != "rgb_array":
+            raise Ae2Error(
+                'ProgressReward needs frames: make the environment with render_mode="rgb_array", '
+                'or say where in an observation they are, as in camera=lambda seen: seen["wrist"].'
+            )
+        fps = env.metadata.get("render_fps") if fps is None else fps
+        if fps is None or not 0 < fps < math.inf:
+            raise Ae2Error(f"fps must be the environment's steps a second, not {fps}.")
+        self.tracker = Tracker.load(model, device, threads)
+        self._camera, self._fps, self._bonus = camera, fps, bonus
+        self._frames, self._has_paid_bonus = 0, False
+        self._progress: float | None = None  # the last that was known
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """Start an episode, and a new attempt of the tracker."""
+        observation, info = self.env.reset(seed=seed, options=options)
+        self.tracker.reset()
+        self._frames, self._has_paid_bonus, self._progress = 0, False, None
+        estimate, _ = self._look(observation)
+        return observation, info | {"estimate": estimate}
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Step the environment, and pay for what the next frame shows."""
+        observation, replaced, terminated, truncated, info = self.env.step(action)
+        estimate, reward = self._look(observation)
+        if estimate.state is State.DONE and not self._has_paid_bonus:
+            reward, self._has_paid_bonus = reward + self._bonus, True
+        info = info | {"estimate": estimate, "env_reward": replaced}
+        return observation, reward, terminated, truncated, info
+
+    def _look(self, observation: Any) -> tuple[Estimate, float]:
+        """Give the estimate for the present frame, and the progress gained since the last."""
+        frame: Any = self._camera(observation) if self._camera else self.env.render()
+        estimate = self.tracker.update(frame, self._frames / self._fps)
+        self._frames += 1
+        if math.isnan(estimate.progress):
+            return estimate, 0.0
+        before = estimate.progress if self._progress is None else self._progress
+        self._progress = estimate.progress
+        return estimate, estimate.progress - before
