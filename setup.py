@@ -47,7 +47,6 @@ setup(
         "av>=17.1,<19",  # each major release changes its interface
         "filelock>=3",
         "jinja2>=3",
-        "matplotlib>=3.6",
         "numpy>=1.24",
         # The two wheels own one folder, so never both. The GPU wheel runs without a GPU too.
         f"onnxruntime-gpu>=1.21; {HAS_GPU_WHEEL}",

@@ -8,7 +8,9 @@ from typing import Literal, TextIO
 import tyro
 
 from ae2_ros.encoder.session import Device
+from ae2_ros.errors import Ae2Error
 from ae2_ros.evaluation.evaluation import Evaluation
+from ae2_ros.evaluation.report import render_report
 from ae2_ros.output_files import REPORT, SCORES, Kind, writing
 from ae2_ros.recordings import TaskOptions, load_task
 from ae2_ros.tracker import Tracker
@@ -26,29 +28,34 @@ def main(
     device: Device = "auto",
     options: tyro.conf.OmitArgPrefixes[TaskOptions] = TaskOptions(),  # noqa: B008
 ) -> None:
-    """Print the live-tracking metrics beside their baselines, and the paper's metrics.
+    """Score a model's phases, its `done` and its faults, and give a verdict.
 
     Args:
         model: A model folder, or `sample`.
-        task: A task folder or a LeRobot data set with labelled clips in its test split.
+        task: A task folder or a LeRobot data set whose test clips have labels or outcomes.
         json: Write every figure to this file.
-        report: Write the tables and pictures to this HTML file.
+        report: Write the verdict, tables and pictures to this HTML file.
         split: The clips to score on. Choose settings on val, never on test.
         disturbances: How many disturbed replays of each ego clip to score.
         paper: Whether to compute the paper's metrics, which embed the exo clips too.
         device: Where the encoder runs.
     """
+    if disturbances < 0:
+        raise Ae2Error(f"--disturbances must be 0 or more, not {disturbances}.")
     tracker, clips = Tracker.load(model, device), load_task(task, options)
     with ExitStack() as files:  # opened first, so that a wrong path does not cost the evaluation
         json_file = _open(json, SCORES, report, files) if json else None
         report_file = _open(report, REPORT, json, files) if report else None
         evaluation = Evaluation(tracker, clips, split, disturbances, paper)
-        for table in evaluation.tables():
+        for table in evaluation.tracking_tables() + evaluation.paper_tables():
             table.show()
+        print(evaluation.verdict.headline)
+        for finding in evaluation.verdict.findings:
+            print(f"- {finding.text}")
         if json_file:
             print(json_module.dumps(evaluation.figures(), indent=1), file=json_file)
         if report_file:
-            report_file.write(evaluation.report(f"{model} on {task}"))
+            report_file.write(render_report(f"{model} on {task}", evaluation))
 
 
 def _open(path: Path, kind: Kind, other: Path | None, files: ExitStack) -> TextIO:

@@ -1,59 +1,81 @@
-"""Score the tracker and its baselines on a task's ego clips, straight and disturbed."""
+"""Play a task's ego clips to the tracker and its baselines, straight and disturbed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from ae2_ros.encoder import Embedded, fit_frame
+from ae2_ros.encoder import Embedded
 from ae2_ros.evaluation.live_baselines import TimingProbe, clock, nearest_neighbour, online_dtw
-from ae2_ros.evaluation.live_metrics import Answers, LiveScores, score_live
-from ae2_ros.evaluation.live_runs import Run, disturb
-from ae2_ros.recordings import Clip
+from ae2_ros.evaluation.live_runs import disturb
+from ae2_ros.evaluation.outcomes import Ending
+from ae2_ros.evaluation.truth import Answers, Truth
+from ae2_ros.recordings import Clip, Outcome
+from ae2_ros.task import Model
 from ae2_ros.tracker import Tracker
 
 Method = Callable[[Embedded], Answers]
+TRACKER = "tracker"
 
 
-def play(
-    tracker: Tracker, clip: Clip, disturbances: int, rng: np.random.Generator
-) -> tuple[Run, list[Run]]:
-    """Embed the frames of `clip` that show the task: once straight, and in disturbed replays."""
-    graph, size = tracker.model.graph, tracker.model.spec.image_size
-    frames = [(fit_frame(rgb, size), stamp) for rgb, stamp in clip.recording.frames()]
-    stamps = np.array([stamp for _, stamp in frames])
-    steps = np.zeros(len(stamps), np.int64)
-    if clip.labels:
-        clip.labels.check_within(stamps)
-        steps = clip.labels.step_at(stamps).clip(max=len(graph.phases) - 1)
-    progress = graph.progress_of(steps, stamps)
+@dataclass(frozen=True, eq=False)
+class Played:
+    """One clip's result. A clip that has only an outcome has no truth to score phases by."""
 
-    def run(rows: np.ndarray, times: np.ndarray) -> Run:
-        played = zip((frames[row][0] for row in rows), times, strict=True)
-        return Run(clip.recording.name, tracker.encoder.embed(played), steps[rows], progress[rows])
-
-    inside = np.flatnonzero(steps >= 0)
-    replays = [disturb(stamps[inside], rng) for _ in range(disturbances if len(inside) > 1 else 0)]
-    return run(inside, stamps[inside]), [run(inside[rows], times) for rows, times in replays]
+    clip: Clip
+    ending: Ending
+    straight: tuple[Truth, Mapping[str, Answers]] | None = None  # answers by method
+    disturbed: tuple[tuple[Truth, Mapping[str, Answers]], ...] = ()
 
 
-def methods(tracker: Tracker, training_runs: Sequence[Embedded]) -> dict[str, Method]:
-    """The tracker and its baselines, by name. The probe needs the robot's training runs."""
-    model = tracker.model
-    named: dict[str, Method] = {
-        "tracker": lambda run: Answers.of(tracker.follow(run)),
-        "clock": partial(clock, model.graph),
-    }
-    if training_runs and len(model.graph.phases) > 1:
-        named["timing probe"] = TimingProbe(model.graph, training_runs)
+def embed(tracker: Tracker, clip: Clip) -> Embedded:
+    """The vectors of a clip from its first label on. A clip is embedded once for an encoder."""
+    seen = tracker.encoder.embed_once(clip.recording.fingerprint(), clip.recording.frames)
+    if clip.labels is None:
+        return seen
+    clip.labels.check_within(seen.stamps)
+    frames = np.arange((clip.labels.step_at(seen.stamps) >= 0).argmax(), len(seen.stamps))
+    return seen.take(frames, seen.stamps[frames])
+
+
+def baselines(model: Model, training_runs: Iterable[Embedded]) -> dict[str, Method]:
+    """The baselines, by name. The probe needs the robot's training runs, and several phases."""
+    named: dict[str, Method] = {"clock": partial(clock, model.graph)}
+    if len(model.graph.phases) > 1 and (runs := list(training_runs)):
+        named["timing probe"] = TimingProbe(model.graph, runs)
     named["nearest neighbour"] = partial(nearest_neighbour, model)
     named["online DTW"] = partial(online_dtw, model)
     return named
 
 
-def score_methods(named: dict[str, Method], runs: Sequence[Run]) -> dict[str, LiveScores]:
-    """Each method's scores on the same runs."""
-    return {
-        name: score_live(runs, [method(run.embedded) for run in runs])
-        for name, method in named.items()
-    }
+def play(
+    tracker: Tracker,
+    clip: Clip,
+    seen: Embedded,
+    rivals: Mapping[str, Method],
+    disturbances: int,
+    rng: np.random.Generator,
+) -> Played:
+    """Follow a clip to its last frame, past any `end` row, and then its disturbed replays."""
+    graph, outcome = tracker.model.graph, clip.outcome or Outcome("succeeded")
+    estimates = tracker.follow(seen)
+    name = clip.recording.name
+    if clip.labels is None and len(graph.phases) > 1:
+        return Played(clip, Ending.of(name, outcome, seen.stamps, estimates))
+
+    truth = Truth.of(clip.labels, seen.stamps, graph, outcome.result == "failed")
+    if clip.outcome is None and len(truth.retries):
+        outcome = Outcome("succeeded", float(truth.stamps[truth.retries[0]]))
+
+    def answers(run: Embedded, tracked: Answers) -> dict[str, Answers]:
+        return {TRACKER: tracked} | {rival: method(run) for rival, method in rivals.items()}
+
+    disturbed = []
+    for _ in range(disturbances if truth.length > 1 else 0):
+        frames, stamps = disturb(seen.stamps, rng, truth.length)
+        run = seen.take(frames, stamps)  # each frame keeps the context that it was filmed with
+        tracked = Answers.of(tracker.follow(run))
+        disturbed.append((truth.replayed(frames, stamps), answers(run, tracked)))
+    straight = truth, answers(seen, Answers.of(estimates))
+    return Played(clip, Ending.of(name, outcome, seen.stamps, estimates), straight, (*disturbed,))

@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from ae2_ros.encoder import Embedded
-from ae2_ros.evaluation.live_metrics import Answers
+from ae2_ros.evaluation.truth import Answers
 from ae2_ros.evaluation.warping import cosine_cost, spread
 from ae2_ros.task import Model, StepGraph
 from ae2_ros.task.belief import Dynamics, weigh
@@ -63,18 +63,21 @@ def nearest_neighbour(model: Model, run: Embedded) -> Answers:
 
 def online_dtw(model: Model, run: Embedded) -> Answers:
     """The end of the cheapest path that only moves forward: the median over demonstrations."""
-    answers = []
-    for embeddings, progress in _demonstrations(model):
-        total = np.where(np.arange(len(progress)) == 0, 0.0, np.inf)
-        ends = []
-        for cost in cosine_cost(run.embeddings, embeddings):
-            reachable = total.copy()
-            for step in range(1, DTW_LONGEST_STEP + 1):
-                np.minimum(reachable[step:], total[:-step], out=reachable[step:])
-            total = reachable + cost
-            ends.append(total.argmin())
-        answers.append(progress[ends])
-    return _at(model.graph, np.median(answers, axis=0))
+    shown = _demonstrations(model)
+    longest = max(len(progress) for _, progress in shown)
+    # All are followed at once. Padding repeats a clip's last frame, where a path may stay anyway.
+    keys = np.concatenate([np.pad(e, ((0, longest - len(e)), (0, 0)), "edge") for e, _ in shown])
+    places = np.stack([np.pad(p, (0, longest - len(p)), "edge") for _, p in shown])
+    total = np.full(places.shape, np.inf)
+    total[:, 0] = 0
+    ends = []
+    for embedding in run.embeddings:
+        reachable = total.copy()
+        for step in range(1, DTW_LONGEST_STEP + 1):
+            np.minimum(reachable[:, step:], total[:, :-step], out=reachable[:, step:])
+        total = reachable + cosine_cost(keys, embedding).reshape(places.shape)
+        ends.append(total.argmin(1))
+    return _at(model.graph, np.median(places[np.arange(len(shown)), ends], axis=1))
 
 
 def _demonstrations(model: Model) -> list[tuple[NDArray, NDArray]]:

@@ -1,4 +1,4 @@
-"""How well something follows runs live. docs/accuracy.md defines each figure."""
+"""How well something follows runs live. docs/evaluation.md defines each figure."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -8,35 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import f1_score
 
-from ae2_ros.evaluation.live_runs import Run
-from ae2_ros.task import Estimate, State
+from ae2_ros.evaluation.mistakes import crossings, median
+from ae2_ros.evaluation.truth import Answered, Answers, Truth, stretches
 
 NO_ANSWER_ERROR = 0.5  # the progress error of a frame with no progress
 FLICKER_SECONDS = 1.0
-SETBACK = 0.1  # a fall in true progress larger than this
 RECOVERED = 0.15  # progress error
-EARLY_DONE = 0.85  # `done` before this true progress is false
 CONFIDENCE_BINS = 10
-
-
-@dataclass(frozen=True, eq=False)
-class Answers:
-    """What a method said at each frame of a run."""
-
-    steps: NDArray[np.int64]  # -1 for no phase
-    progress: NDArray[np.float64]  # NaN for no phase
-    confidence: NDArray[np.float64] | None = None
-    done: NDArray[np.bool_] | None = None
-
-    @classmethod
-    def of(cls, estimates: Sequence[Estimate]) -> "Answers":
-        """Collect the tracker's estimates."""
-        return cls(
-            np.array([estimate.step for estimate in estimates]),
-            np.array([estimate.progress for estimate in estimates]),
-            np.array([estimate.confidence for estimate in estimates]),
-            np.array([estimate.state is State.DONE for estimate in estimates]),
-        )
 
 
 @dataclass(frozen=True)
@@ -54,64 +32,69 @@ class LiveScores:
     calibration_error: float
 
 
-def score_live(runs: Sequence[Run], answers: Sequence[Answers]) -> LiveScores:
-    """Score one method's answers, pooled over the frames of all runs."""
-    pairs = list(zip(runs, answers, strict=True))
-    truth = np.concatenate([run.steps for run in runs])
-    said = np.concatenate([answer.steps for answer in answers])
-    minutes = sum(np.ptp(run.stamps) for run in runs) / 60
-    done = [(run, answer.done) for run, answer in pairs if answer.done is not None]
-    confidence = [answer.confidence for answer in answers if answer.confidence is not None]
+def score_live(runs: Sequence[Answered]) -> LiveScores:
+    """Score one method's answers, pooled over the frames of all runs. Phases go by name."""
+    true = np.concatenate([truth.by_name(truth.steps) for truth, _ in runs])
+    said = np.concatenate([truth.by_name(answers.steps) for truth, answers in runs])
+    minutes = sum(_seconds(truth) for truth, _ in runs) / 60
+    done = [(truth, answers.done) for truth, answers in runs if answers.done is not None]
+    confidence = [a.confidence[: truth.length] for truth, a in runs if a.confidence is not None]
     return LiveScores(
-        f1=100 * float(f1_score(truth, said, average="weighted", zero_division=0)),
-        progress_error=float(np.concatenate([_errors(*pair) for pair in pairs]).mean()),
-        delay_seconds=_median([delay for pair in pairs for delay in _delays(*pair)]),
-        flickers_per_minute=float(sum(_flickers(*pair) for pair in pairs) / minutes),
-        recovery_seconds=_median([time for pair in pairs for time in _recoveries(*pair)]),
+        f1=100 * float(f1_score(true, said, average="weighted", zero_division=0)),
+        progress_error=float(np.concatenate([_errors(*run) for run in runs]).mean()),
+        delay_seconds=median([delay for run in runs for delay in _delays(*run)]),
+        flickers_per_minute=sum(_flickers(*run) for run in runs) / minutes if minutes else math.nan,
+        recovery_seconds=median([time for run in runs for time in _recoveries(*run)]),
         lost=100 * float((said < 0).mean()),
-        done=_percent([bool(flags[run.progress >= EARLY_DONE].any()) for run, flags in done]),
-        false_done=_percent([bool(flags[run.progress < EARLY_DONE].any()) for run, flags in done]),
+        done=_percent([flags[t.may_be_done].any() for t, flags in done if not t.failed]),
+        false_done=_percent([flags[~truth.may_be_done].any() for truth, flags in done]),
         calibration_error=(
-            _calibration_error(np.concatenate(confidence), said == truth)
-            if confidence
-            else math.nan
+            _calibration_error(np.concatenate(confidence), said == true) if confidence else math.nan
         ),
     )
 
 
-def _errors(run: Run, answers: Answers) -> NDArray[np.float64]:
-    return np.nan_to_num(np.abs(answers.progress - run.progress), nan=NO_ANSWER_ERROR)
+def _seconds(truth: Truth) -> float:
+    return float(np.ptp(truth.stamps[: truth.length]))
 
 
-def _changes(steps: NDArray[np.int64]) -> NDArray[np.intp]:
-    return np.flatnonzero(np.diff(steps)) + 1
+def _errors(truth: Truth, answers: Answers) -> NDArray[np.float64]:
+    errors = np.abs(answers.progress - truth.progress)[: truth.length]
+    return np.nan_to_num(errors, nan=NO_ANSWER_ERROR)
 
 
-def _delays(run: Run, answers: Answers) -> Iterator[float]:
-    """Seconds, early or late, from each true step forward to the nearest such answer."""
-    said = _changes(answers.steps)
-    for change in _changes(run.steps):
-        if run.steps[change] > run.steps[change - 1]:
-            entries = run.stamps[said[answers.steps[said] == run.steps[change]]]
-            yield float(np.abs(entries - run.stamps[change]).min(initial=np.ptp(run.stamps)))
+def _delays(truth: Truth, answers: Answers) -> Iterator[float]:
+    """Seconds, early or late, at each true move on. A missed one costs the run's length."""
+    for _, _, late in crossings(truth, answers):
+        yield _seconds(truth) if math.isnan(late) else abs(late)
 
 
-def _flickers(run: Run, answers: Answers) -> int:
-    """Brief answers after which the phase does not move on."""
-    changes = _changes(answers.steps)
-    brief = np.diff(run.stamps[changes]) < FLICKER_SECONDS
-    before, during, after = (
-        answers.steps[c] for c in (changes[:-1] - 1, changes[:-1], changes[1:])
+def _flickers(truth: Truth, answers: Answers) -> int:
+    """Brief answers that are not a step on the way forward."""
+    steps = answers.steps[: truth.length]
+    taken = {(truth.steps[frame - 1], truth.steps[frame]) for frame in truth.advances}
+
+    def moves_on(frame: int) -> bool:
+        return steps[frame - 1] < steps[frame] or (steps[frame - 1], steps[frame]) in taken
+
+    def on_the_way(start: int, stop: int) -> bool:
+        a_real_turn = steps[start] in truth.steps[start:stop]
+        comes_back = steps[start - 1] == steps[stop]
+        return moves_on(start) and moves_on(stop) and (a_real_turn or not comes_back)
+
+    return sum(
+        not on_the_way(start, stop)
+        for start, stop in stretches(steps)[1:-1]
+        if truth.stamps[stop] - truth.stamps[start] < FLICKER_SECONDS
     )
-    return int((brief & ~((before < during) & (during < after))).sum())
 
 
-def _recoveries(run: Run, answers: Answers) -> Iterator[float]:
+def _recoveries(truth: Truth, answers: Answers) -> Iterator[float]:
     """Seconds from each setback until progress is near the truth again, or the run ends."""
-    near = _errors(run, answers) < RECOVERED
+    near = _errors(truth, answers) < RECOVERED
     near[-1] = True
-    for setback in np.flatnonzero(np.diff(run.progress) < -SETBACK) + 1:
-        yield float(run.stamps[setback + near[setback:].argmax()] - run.stamps[setback])
+    for setback in truth.setbacks:
+        yield float(truth.stamps[setback + near[setback:].argmax()] - truth.stamps[setback])
 
 
 def _calibration_error(confidence: NDArray, right: NDArray[np.bool_]) -> float:
@@ -120,9 +103,5 @@ def _calibration_error(confidence: NDArray, right: NDArray[np.bool_]) -> float:
     return 100 * float(np.abs(np.bincount(bins, confidence - right)).sum() / len(right))
 
 
-def _median(values: Sequence[float]) -> float:
-    return float(np.median(values)) if values else math.nan
-
-
-def _percent(flags: Sequence[bool]) -> float:
+def _percent(flags: Sequence[np.bool_]) -> float:
     return 100 * float(np.mean(flags)) if flags else math.nan

@@ -1,4 +1,4 @@
-"""Test runs with their truth, played straight or with a robot's mishaps."""
+"""Replay a run with a robot's mishaps."""
 
 from dataclasses import dataclass
 
@@ -29,9 +29,14 @@ class Run:
         return self.embedded.stamps
 
 
-def disturb(stamps: NDArray, rng: np.random.Generator) -> tuple[NDArray[np.int64], NDArray]:
-    """Which frames to play, and when: a late start, another speed, a freeze and a jump back."""
-    times = stamps - stamps[0]
+def disturb(
+    stamps: NDArray, rng: np.random.Generator, count: int | None = None
+) -> tuple[NDArray[np.int64], NDArray]:
+    """Which frames to play, and when: a late start, another speed, a freeze and a jump back.
+
+    Only the first `count` frames are disturbed. The others follow as they are.
+    """
+    times = stamps[:count] - stamps[0]
     length, period = times[-1], float(np.median(np.diff(times)))
     stride = period * rng.uniform(*SPEEDS)
     start, jump = rng.uniform(0, LATEST_START) * length, rng.uniform(*JUMP_BETWEEN) * length
@@ -41,4 +46,5 @@ def disturb(stamps: NDArray, rng: np.random.Generator) -> tuple[NDArray[np.int64
     frozen = rng.integers(len(shown))
     shown = np.insert(shown, frozen, np.full(round(FREEZE * length / period), shown[frozen]))
     frames = np.searchsorted((times[1:] + times[:-1]) / 2, shown).astype(np.int64)
+    frames = np.append(frames, np.arange(len(times), len(stamps)))
     return frames, np.arange(len(frames)) * period

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ae2_ros.evaluation.live_baselines import clock
-from ae2_ros.evaluation.live_metrics import Answers, score_live
+from ae2_ros.evaluation.live_metrics import score_live
 from ae2_ros.evaluation.live_runs import Run, disturb
+from ae2_ros.evaluation.truth import Answers, Truth
 from ae2_ros.task import Estimate, Model
 from ae2_ros.task.belief import tempered
 from ae2_ros.task.progress_filter import ProgressFilter
@@ -59,9 +60,10 @@ def self_check(model: Model, runs: Sequence[Run], left_out: bool) -> SelfCheck:
     judges = {run.name: _without(model, run.name) if left_out else model for run in runs}
     tracked = [ProgressFilter(judges[run.name]).update_all(run.embedded) for run in replays]
     timed = [clock(model.graph, run.embedded) for run in replays]
+    truths = [Truth(model.graph.phases, r.stamps, r.steps, r.progress) for r in replays]
     return SelfCheck(
-        score_live(replays, [Answers.of(run) for run in tracked]).progress_error,
-        score_live(replays, timed).progress_error,
+        score_live(list(zip(truths, map(Answers.of, tracked), strict=True))).progress_error,
+        score_live(list(zip(truths, timed, strict=True))).progress_error,
         left_out,
         model.temperature * _best_temperature(replays, tracked),
     )

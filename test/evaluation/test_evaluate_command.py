@@ -10,6 +10,9 @@ from toy_task import PHASES, build_toy_model, toy_run
 
 from ae2_ros import cli
 from ae2_ros.drawing import VideoWriter
+from ae2_ros.encoder.session import Session
+from ae2_ros.evaluation.report.stills import Still, photograph
+from ae2_ros.recordings import open_recording
 from ae2_ros.sample import shipped
 from ae2_ros.task import write_model
 
@@ -52,7 +55,14 @@ class Page(HTMLParser):
         self.text += data
 
     def pictures(self, kind):
-        return [tag["src"] for _, tag in self.tags if tag.get("alt") == kind]
+        return [tag for _, tag in self.tags if kind in (tag.get("alt"), tag.get("aria-label"))]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AE2_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -81,10 +91,70 @@ def test_the_report_holds_every_picture_and_loads_nothing(results):
     assert {kind: len(page.pictures(kind)) for kind in counts} == counts
     for tag, attributes in page.tags:
         assert tag not in ("script", "link", "a", "iframe")
-        if "src" in attributes:
-            scheme, data = attributes["src"].split(",")
+        if source := attributes.get("src") or attributes.get("href"):
+            scheme, data = source.split(",")
             assert scheme.startswith("data:image/")
             assert cv2.imdecode(np.frombuffer(base64.b64decode(data), np.uint8), 1).std() > 10
+
+
+def test_the_report_opens_with_a_verdict_and_has_no_row_of_dashes(results):
+    page = Page(results / "report.html")
+    sections = ["The tracker follows these runs", "Boundaries", "Confusion matrix"]
+    assert sorted(sections, key=page.text.index) == sections
+    assert "Recovery, s--" not in page.text
+    assert "Classification F1, ego2exo" not in page.text
+
+
+def test_each_frame_is_embedded_once_whatever_is_asked_for(results, tmp_path, monkeypatch):
+    monkeypatch.setenv("AE2_CACHE", str(tmp_path))
+    counts, run = [], Session.run
+    monkeypatch.setattr(Session, "run", lambda s, *x: counts.append(len(x[0])) or run(s, *x))
+    assert evaluate(results / "model", results / "task", "--report", tmp_path / "report.html") == 0
+    assert sum(counts) == sum(10 * times[-1] + 1 for times in CLIPS.values())
+
+
+def write_run(path, *waypoints):
+    with VideoWriter(path) as writer:
+        for frame in toy_run(*waypoints):
+            writer.write(*frame)
+
+
+def test_runs_with_outcomes_and_no_labels_are_scored(toy_model, tmp_path, capsys):
+    write_run(tmp_path / "test/ego/good.mp4", (0, 0), (6, 1), (8, 1))
+    write_run(tmp_path / "test/ego/stops.mp4", (0, 0), (3, 0.5), (5, 0.5))
+    write_run(tmp_path / "test/ego/unseen.mp4", (0, 0), (6, 1), (7.5, 1))
+    rows = "video,outcome,at", "good,succeeded,", "stops,failed,3", "unseen,failed,2"
+    (tmp_path / "outcomes.csv").write_text("\n".join(rows))
+    outputs = "--json", tmp_path / "scores.json", "--report", tmp_path / "report.html"
+    assert evaluate(toy_model, tmp_path, *outputs) == 0
+    outcomes = json.loads((tmp_path / "scores.json").read_text())["outcomes"]
+    assert outcomes["good_done"] == {"count": 1, "of": 1}
+    assert outcomes["failed_done"] == {"count": 1, "of": 2}
+    assert "Do not let a robot act" in capsys.readouterr().out
+    page = Page(tmp_path / "report.html")
+    assert "This run failed, but was done" in page.text
+    assert "unseen.mp4, 2.0" in page.text
+
+
+def test_a_run_is_played_past_its_end_row(toy_model, tmp_path):
+    write_run(tmp_path / "test/ego/a.mp4", (0, 0), (6, 1), (8, 1))
+    marks = zip((*PHASES, "end"), (0, 2, 4, 5), strict=True)
+    rows = "".join(f"a.mp4,{phase},{start}\n" for phase, start in marks)
+    (tmp_path / "labels.csv").write_text("video,phase,start\n" + rows)
+    assert evaluate(toy_model, tmp_path, "--no-paper", "--json", tmp_path / "scores.json") == 0
+    scores = json.loads((tmp_path / "scores.json").read_text())
+    assert scores["runs"][0]["done_at"] > 5
+    assert scores["live"]["straight"]["tracker"]["done"] == 100
+
+
+def test_a_still_is_the_frame_of_its_moment(tmp_path):
+    write_run(tmp_path / "a.mp4")
+    recording = open_recording(tmp_path / "a.mp4")
+    stills = [Still(recording, stamp) for stamp in (6, 0, 3, 3)]
+    for still, jpeg in zip(stills, map(photograph(stills).get, stills), strict=True):
+        columns = cv2.imdecode(np.frombuffer(jpeg, np.uint8), 0).mean(0)
+        bar = 0.1 + 0.8 * still.stamp / 6
+        assert columns.argmax() / len(columns) == pytest.approx(bar, abs=0.025)
 
 
 def test_names_stay_text_in_the_report(results):
@@ -111,16 +181,14 @@ def test_another_task_s_phases_are_refused_and_old_results_kept(results, toy_mod
 
 
 def test_a_lone_test_run_with_a_retry_is_read_in_the_model_s_steps(toy_model, tmp_path):
-    clip = tmp_path / "test" / "ego" / "a.mp4"
-    with VideoWriter(clip) as writer:
-        for frame in toy_run((0, 0), (3, 0.5), (3.1, 0.1), (8.5, 1)):
-            writer.write(*frame)
+    write_run(tmp_path / "test/ego/a.mp4", (0, 0), (3, 0.5), (3.1, 0.1), (8.5, 1))
     marks = zip(("reach", "carry") * 2 + ("retreat",), (0, 2, 3.1, 4.5, 6.5), strict=True)
     rows = "".join(f"a.mp4,{phase},{start}\n" for phase, start in marks)
     (tmp_path / "labels.csv").write_text("video,phase,start\n" + rows)
     assert evaluate(toy_model, tmp_path, "--no-paper", "--json", tmp_path / "scores.json") == 0
     scores = json.loads((tmp_path / "scores.json").read_text())
     assert scores["live"]["straight"]["tracker"]["f1"] > 90
+    assert scores["outcomes"]["good_with_fault"]["of"] == 0  # a fault before a retry is right
 
 
 def test_a_clip_that_the_model_was_trained_on_is_not_scored(tmp_path, capsys):

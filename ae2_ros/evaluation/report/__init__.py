@@ -1,6 +1,5 @@
-"""One HTML file, which needs no network, with an evaluation's tables and pictures."""
+"""One HTML file, which needs no network, with an evaluation's verdict, tables and pictures."""
 
-from ae2_ros.evaluation.report.contents import ProgressCurves, ShownClip
 from ae2_ros.evaluation.report.page import render_report
 
-__all__ = ["ProgressCurves", "ShownClip", "render_report"]
+__all__ = ["render_report"]

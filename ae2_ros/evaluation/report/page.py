@@ -2,56 +2,82 @@
 
 import base64
 import itertools
-from collections.abc import Sequence
+from typing import Any
 
 import jinja2
+from numpy.typing import NDArray
 
 from ae2_ros.drawing.canvas import phase_colour
-from ae2_ros.evaluation.report import plots
-from ae2_ros.evaluation.report.contents import ProgressCurves, ShownClip
-from ae2_ros.evaluation.report.strips import retrieve, thumbnails
-from ae2_ros.evaluation.tables import ScoreTable
+from ae2_ros.evaluation.evaluation import Evaluation
+from ae2_ros.evaluation.live import TRACKER, embed
+from ae2_ros.evaluation.mistakes import NO_PHASE
+from ae2_ros.evaluation.report.stills import photograph
+from ae2_ros.evaluation.report.timeline import Timeline
+from ae2_ros.evaluation.report.views import CostMatrix, ShownClip, retrieve, trajectories
+from ae2_ros.evaluation.report.worst import wrong_outcomes, wrong_phases
 from ae2_ros.evaluation.warping import spread
 from ae2_ros.output_files import REPORT
-from ae2_ros.task import StepGraph
 
-MOST_CURVES = 24
-MOST_MATRICES = 6
-FEWEST_MAPPED_FRAMES = 4  # t-SNE needs some neighbours
+MOST_TIMELINES = 24
+MOST_CLIPS = 6  # of each view, in the pictures of the encoder
 
 
-def render_report(
-    title: str,
-    tables: Sequence[ScoreTable],
-    graph: StepGraph,
-    curves: Sequence[ProgressCurves],
-    clips: Sequence[ShownClip],
-) -> str:
+def render_report(title: str, evaluation: Evaluation) -> str:
     """The whole page. A section that these clips cannot fill is left out."""
-    ego, exo = ([shown for shown in clips if shown.clip.view == view] for view in ("ego", "exo"))
-    pairs = list(zip(ego, itertools.cycle(exo), strict=False))[:MOST_MATRICES]
-    mapped = ego[:2] + exo[:2]
-    can_map = sum(len(shown.stamps) for shown in mapped) >= FEWEST_MAPPED_FRAMES
-    strips = {"Ego to exo": retrieve(ego, exo), "Exo to ego": retrieve(exo, ego)} if pairs else {}
-    plotted = [curves[index] for index in spread(len(curves), MOST_CURVES)]
+    played, phases = evaluation.played, evaluation.tracker.model.graph.phases
+    timelines = [
+        Timeline(run.clip.recording.name, run.straight[0], run.straight[1][TRACKER])
+        for run in played
+        if run.straight
+    ]
+    worst = {"Wrong outcomes": wrong_outcomes(played), "Wrong phases": wrong_phases(played)}
+    views = _views(evaluation)
+    retrieved = [still for rows in views["strips"].values() for row in rows for still in row]
+    said = {name for row in evaluation.confusion.values() for name in row}
+    columns = [*dict.fromkeys(phases), *said & {NO_PHASE}]
 
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
+    environment.filters["points"] = _points
     return environment.get_template("report.html").render(
         generator=REPORT.tag,
         title=title,
-        tables=tables,
-        phases=graph.phases,
+        evaluation=evaluation,
+        phases=phases,
         phase_colour=phase_colour,
-        runs=len(curves),
-        curves=[(run.name, plots.plot_progress(run, graph.edges)) for run in plotted],
-        matrices=[(a.name, b.name, plots.plot_cost(a, b)) for a, b in pairs],
-        trajectories=plots.plot_trajectories(mapped) if can_map else None,
-        mapped=list(zip(mapped, plots.TRAJECTORY_SHADES, strict=False)),
-        strips=strips,
-        thumbnails=thumbnails([m for rows in strips.values() for row in rows for m in row]),
+        columns=columns,
+        worst={kind: stills for kind, stills in worst.items() if stills},
+        runs=len(timelines),
+        timelines=[timelines[index] for index in spread(len(timelines), MOST_TIMELINES)],
+        jpegs=photograph(itertools.chain(retrieved, *worst.values())),
+        **views,
     )
+
+
+def _views(evaluation: Evaluation) -> dict[str, Any]:
+    """The pictures of the encoder. If the split has no exo clips, the training ones stand in."""
+    task, split = evaluation.task, evaluation.split
+    runs = [run.clip for run in evaluation.played if not run.ending.failed]
+    demonstrations = task.select(split, "exo") or task.select("train", "exo")
+    ego, exo = (
+        [ShownClip.of(clip, embed(evaluation.tracker, clip)) for clip in clips[:MOST_CLIPS]]
+        for clips in (runs, demonstrations)
+    )
+    pairs = list(zip(ego, itertools.cycle(exo), strict=False))
+    directions = {"Ego to exo": (ego, exo), "Exo to ego": (exo, ego)} if pairs else {}
+    return {
+        "matrices": [CostMatrix.of(*pair) for pair in pairs],
+        "trajectories": trajectories(ego[:2] + exo[:2]),
+        "strips": {name: retrieve(*sides, task.phases) for name, sides in directions.items()},
+    }
+
+
+def _points(points: NDArray, width: float, height: float) -> str:
+    """(points, 2) from 0 to 1, as the `points` of an SVG line."""
+    return " ".join(f"{x:.1f},{y:.1f}" for x, y in points * (width, height))
