@@ -45,8 +45,13 @@ def fill(canvas: NDArray[np.uint8], box: Box, colour: Colour) -> None:
     cv2.rectangle(canvas, tuple(box), colour, cv2.FILLED)
 
 
-def paste(canvas: NDArray[np.uint8], box: Box, rgb: NDArray[np.uint8]) -> None:
-    """Show the whole of `rgb` in the middle of `box`, as large as fits, keeping its shape."""
+def outline(canvas: NDArray[np.uint8], box: Box, colour: Colour, thickness: int = 2) -> None:
+    """Draw the edge of `box`."""
+    cv2.rectangle(canvas, tuple(box), colour, thickness)
+
+
+def paste(canvas: NDArray[np.uint8], box: Box, rgb: NDArray[np.uint8]) -> Box:
+    """Show the whole of `rgb` in the middle of `box`, as large as fits, and give its place."""
     scale = min(box.width / rgb.shape[1], box.height / rgb.shape[0])
     height, width = (max(1, round(side * scale)) for side in rgb.shape[:2])
     x, y = box.x + (box.width - width) // 2, box.y + (box.height - height) // 2
@@ -54,6 +59,12 @@ def paste(canvas: NDArray[np.uint8], box: Box, rgb: NDArray[np.uint8]) -> None:
     canvas[y : y + height, x : x + width] = cv2.resize(
         rgb, (width, height), interpolation=interpolation
     )
+    return Box(x, y, width, height)
+
+
+def fits(text: str, width: int, scale: float) -> bool:
+    """Whether `write` has room for the whole of `text` in `width` pixels."""
+    return cv2.getTextSize(_letters(text), _FONT, scale, 1)[0][0] <= width
 
 
 def write(
@@ -64,11 +75,8 @@ def write(
     scale: float = 0.5,
     align: float = 0.0,
 ) -> None:
-    """Write one line that stays inside `box`; `align` is 0 for left, 0.5 centred, 1 right.
-
-    OpenCV's fonts hold only ASCII, so other scripts are transliterated.
-    """
-    letters = " ".join(anyascii(text).split())[: box.width]
+    """Write one line that stays inside `box`; `align` is 0 for left, 0.5 centred, 1 right."""
+    letters = _letters(text)[: box.width]
     shortened = (f"{letters[:length]}.." for length in range(len(letters) - 1, 0, -1))
     for line in (letters, *shortened):
         (width, height), _ = cv2.getTextSize(line, _FONT, scale, 1)
@@ -76,3 +84,8 @@ def write(
             origin = box.x + round((box.width - width) * align), box.y + (box.height + height) // 2
             cv2.putText(canvas, line, origin, _FONT, scale, colour, 1, cv2.LINE_AA)
             return
+
+
+def _letters(text: str) -> str:
+    """OpenCV's fonts hold only ASCII, so other scripts are transliterated."""
+    return " ".join(anyascii(text).split())

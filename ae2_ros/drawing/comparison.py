@@ -1,4 +1,4 @@
-"""The live frame beside the matching demonstration frame, over a phase bar."""
+"""The live frame beside the matching demonstration frame, over a bar of steps."""
 
 import math
 
@@ -13,50 +13,83 @@ from ae2_ros.drawing.canvas import (
     Box,
     Colour,
     fill,
+    fits,
+    outline,
     paste,
     phase_colour,
     write,
 )
-from ae2_ros.task import Estimate, Model, State
+from ae2_ros.drawing.step_bar import draw_steps
+from ae2_ros.errors import Ae2Error
+from ae2_ros.task import Estimate, Fault, Model, State, StepGraph
 
 WIDTH, HEIGHT = 848, 464
 
 _LIVE = Box(16, 36, 400, 300)
 _DEMONSTRATION = Box(432, 36, 400, 300)
-_HEADLINE = Box(16, 348, 440, 44)
-_FIGURES = Box(464, 348, 368, 44)
+_HEADLINE = Box(16, 348, 490, 44)
+_PLACE, _FIGURES = Box(514, 346, 318, 24), Box(514, 370, 318, 24)
 _BAR = Box(16, 408, 816, 36)
 _WARNING: Colour = (255, 110, 100)
+_FAULTS: dict[str, str] = {
+    Fault.DEVIATION: "a step did not look right",
+    Fault.SKIPPED: "a step was left out",
+    Fault.ABANDONED: "steps were left undone",
+    Fault.STALLED: "standing still for too long",
+}
 
 
 def side_by_side(rgb: NDArray[np.uint8], estimate: Estimate, model: Model) -> NDArray[np.uint8]:
     """Draw one estimate as an RGB picture of (HEIGHT, WIDTH, 3), whatever the frame's size."""
+    if estimate.phase_names not in ((), model.graph.phases):
+        raise Ae2Error("The estimate is of a model with other steps.")
     canvas = np.empty((HEIGHT, WIDTH, 3), np.uint8)
     fill(canvas, Box(0, 0, WIDTH, HEIGHT), BACKGROUND)
-    _draw_panel(canvas, _LIVE, "robot", rgb)
+    live = _draw_panel(canvas, _LIVE, "robot", rgb)
     if estimate.phase:
         name, time = estimate.demonstration, estimate.demonstration_time
         title = f"demonstration at {time:.1f} s: {name.rpartition('/')[2]}"
         _draw_panel(canvas, _DEMONSTRATION, title, model.thumbnail(name, time))
     else:
         _draw_panel(canvas, _DEMONSTRATION, "demonstration", None)
-    _draw_words(canvas, estimate)
-    _draw_bar(canvas, estimate.progress, model)
+    if estimate.fault:
+        _draw_fault(canvas, estimate, live)
+    _draw_words(canvas, estimate, model.graph)
+    draw_steps(canvas, _BAR, estimate, model.graph)
     return canvas
 
 
 def _draw_panel(
     canvas: NDArray[np.uint8], box: Box, title: str, rgb: NDArray[np.uint8] | None
-) -> None:
-    write(canvas, Box(box.x, box.y - 28, box.width, 24), title, FAINT_INK)
+) -> Box:
+    """Give the part of `box` that the picture covers."""
+    write(canvas, _title_of(box), title, FAINT_INK)
     fill(canvas, box, PANEL)
     if rgb is None:
         write(canvas, box, "no match", FAINT_INK, align=0.5)
-    else:
-        paste(canvas, box, rgb)
+        return box
+    return paste(canvas, box, rgb)
 
 
-def _draw_words(canvas: NDArray[np.uint8], estimate: Estimate) -> None:
+def _title_of(panel: Box) -> Box:
+    return Box(panel.x, panel.y - 28, panel.width, 28)
+
+
+def _draw_fault(canvas: NDArray[np.uint8], estimate: Estimate, live: Box) -> None:
+    banner = _title_of(_LIVE)
+    fill(canvas, banner, _WARNING)
+    outline(canvas, _LIVE, _WARNING)
+    text = f"FAULT {estimate.fault}: {_FAULTS[estimate.fault]}"
+    write(canvas, banner, text, BACKGROUND, align=0.5)
+    if estimate.fault_region:
+        corners = np.reshape(estimate.fault_region, (2, 2)) * (live.width, live.height)
+        x1, y1, x2, y2 = np.rint(corners).astype(int).ravel().tolist()
+        region = Box(live.x + x1, live.y + y1, x2 - x1, y2 - y1)
+        outline(canvas, region, INK, thickness=5)  # for scenes that are red themselves
+        outline(canvas, region, _WARNING)
+
+
+def _draw_words(canvas: NDArray[np.uint8], estimate: Estimate, graph: StepGraph) -> None:
     if not estimate.phase:
         colour = _WARNING if estimate.state is State.LOST else FAINT_INK
         write(canvas, _HEADLINE, estimate.state.value, colour, scale=1.0)
@@ -64,33 +97,13 @@ def _draw_words(canvas: NDArray[np.uint8], estimate: Estimate) -> None:
     if estimate.state is State.DONE:
         write(canvas, _HEADLINE, estimate.state.value, INK, scale=1.0)
     else:
-        write(canvas, _HEADLINE, estimate.phase, phase_colour(estimate.step), scale=1.0)
+        scale = 1.0 if fits(estimate.phase, _HEADLINE.width, 1.0) else 0.7
+        write(canvas, _HEADLINE, estimate.phase, phase_colour(estimate.step), scale)
+    place = f"step {estimate.step + 1} of {len(graph.phases)}"
+    if estimate.repetition >= 0 and any(a <= estimate.step <= b for a, b in graph.loops):
+        place += f" | turn {estimate.repetition + 1}"
+    write(canvas, _PLACE, place, scale=0.6, align=1.0)
     figures = f"progress {estimate.progress:.0%}"
     if not math.isnan(estimate.confidence):
         figures += f" | confidence {estimate.confidence:.0%}"
-    write(canvas, _FIGURES, figures, scale=0.6, align=1.0)
-
-
-def _draw_bar(canvas: NDArray[np.uint8], progress: float, model: Model) -> None:
-    """One segment a step, as wide as its share, and bright as far as the robot has come."""
-    shares = np.cumsum([0.0, *model.graph.shares])
-    edges = (_BAR.x + np.rint(shares * _BAR.width).astype(int)).tolist()
-    reached = _BAR.x if math.isnan(progress) else _BAR.x + round(progress * _BAR.width)
-    for step, name in enumerate(model.graph.phases):
-        segment = Box(edges[step], _BAR.y, max(1, edges[step + 1] - edges[step] - 2), _BAR.height)
-        fill(canvas, segment, _shade(phase_colour(step), 0.2))
-        if reached > segment.x:
-            done = segment._replace(width=min(segment.width, reached - segment.x))
-            fill(canvas, done, _shade(phase_colour(step), 0.65))
-        write(canvas, segment, name, align=0.5)
-    if not math.isnan(progress):
-        for y in (_BAR.y - 7, _BAR.y + _BAR.height - 5):  # a marker that spares the names
-            fill(canvas, Box(reached - 1, y, 3, 12), INK)
-
-
-def _shade(colour: Colour, strength: float) -> Colour:
-    red, green, blue = (
-        round(dark + strength * (bright - dark))
-        for bright, dark in zip(colour, BACKGROUND, strict=True)
-    )
-    return red, green, blue
+    write(canvas, _FIGURES, figures, FAINT_INK, align=1.0)

@@ -1,5 +1,6 @@
 """Write stamped RGB frames as an H.264 video."""
 
+import math
 from contextlib import ExitStack
 from fractions import Fraction
 from pathlib import Path
@@ -13,6 +14,9 @@ from ae2_ros.errors import Ae2Error
 from ae2_ros.output_files import PLAIN_VIDEO, Kind, writing
 
 _TICK = Fraction(1, 1000)  # seconds
+# A gap in the stamps is a jump of the clock, or a pause, if it is longer than this many of the
+# gap before it, kept within these seconds.
+_JUMP_GAPS, _JUMP_SECONDS = 3, (2.0, 10.0)
 _SUFFIXES = (".mp4", ".mkv", ".mov")
 
 
@@ -28,7 +32,8 @@ class VideoWriter:
             raise Ae2Error(f"{path}: the name of a video must end in {', '.join(_SUFFIXES)}.")
         self._path, self._kind = path, kind
         self._last_stamp: float | None = None
-        self._interval = 0.1
+        self._gap = math.inf  # between the last two stamps
+        self._interval = 0.1  # between the last two frames of the video
         self._seconds = 0.0
 
     def __enter__(self) -> "VideoWriter":
@@ -47,12 +52,14 @@ class VideoWriter:
         return self
 
     def write(self, rgb: NDArray[np.uint8], stamp: float) -> None:
-        """Add a frame. One whose stamp (seconds) does not advance follows at the latest pace."""
+        """Add a frame. One whose stamp (seconds) repeats or jumps follows at the latest pace."""
         if self._last_stamp is None:  # H.264 in 4:2:0 needs even sides
             self._stream.height, self._stream.width = (side + side % 2 for side in rgb.shape[:2])
         else:
-            if stamp > self._last_stamp:
-                self._interval = max(stamp - self._last_stamp, 2 * float(_TICK))
+            longest = np.clip(_JUMP_GAPS * self._gap, *_JUMP_SECONDS)
+            self._gap = stamp - self._last_stamp
+            if 0 < self._gap <= longest:
+                self._interval = max(self._gap, 2 * float(_TICK))
             self._seconds += self._interval
         self._last_stamp = stamp
         frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(rgb), format="rgb24")

@@ -35,7 +35,9 @@ def estimate_message(estimate: Estimate, header: Header) -> Any:
 def estimate_from(message: Any) -> Estimate:
     """The inverse of `estimate_message`."""
     state = next(state for state in State if getattr(message, state.name) == message.state)
-    return Estimate(state, **{name: getattr(message, name) for name in _FIELDS})
+    values = {name: getattr(message, name) for name in _FIELDS}
+    sequences = {k: tuple(v) for k, v in values.items() if not isinstance(v, str | int | float)}
+    return Estimate(state, **{**values, **sequences})
 
 
 def image_message(rgb: NDArray[np.uint8], header: Header) -> Image:

@@ -8,9 +8,10 @@ from ae2_ros.task import Estimate
 
 
 class Outputs:
-    """`phase`, `progress`, `state` and, where ae2_msgs is built, `estimate`: always all of them."""
+    """`fault`, `phase`, `progress`, `state` and, with ae2_msgs, `estimate`: always all of them."""
 
     def __init__(self, node: Node) -> None:
+        self._fault = node.create_publisher(String, "fault", OUTPUT_QOS)
         self._phase = node.create_publisher(String, "phase", OUTPUT_QOS)
         self._progress = node.create_publisher(Float32, "progress", OUTPUT_QOS)
         self._state = node.create_publisher(String, "state", OUTPUT_QOS)
@@ -25,6 +26,7 @@ class Outputs:
 
     def publish(self, estimate: Estimate, header: Header) -> None:
         """Send `estimate`, under the header of the image that it was made from."""
+        self._fault.publish(String(data=estimate.fault))
         self._phase.publish(String(data=estimate.phase))
         self._progress.publish(Float32(data=estimate.progress))
         self._state.publish(String(data=estimate.state.value))

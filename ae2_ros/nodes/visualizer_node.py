@@ -1,12 +1,12 @@
 """The visualizer: the side-by-side view on `debug_image`, drawn only while someone listens."""
 
-import math
+import time
 from collections import deque
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from sensor_msgs.msg import Image
 from std_msgs.msg import Float32, String
 
@@ -21,10 +21,13 @@ from ae2_ros.nodes.messages import (
     estimate_from,
     image_message,
 )
+from ae2_ros.nodes.plain_estimate import plain_estimate
 from ae2_ros.nodes.stamps import StampFiller, stamp_seconds
 from ae2_ros.output_files import SIDE_BY_SIDE
 from ae2_ros.recordings import decode_image
-from ae2_ros.task import Estimate, Model, State
+from ae2_ros.task import Estimate, Model
+
+RETRY_SECONDS = 1.0  # between tries at a model folder, which may be half copied
 
 
 class VisualizerNode(BaseNode):
@@ -34,7 +37,8 @@ class VisualizerNode(BaseNode):
         super().__init__("visualizer", settings.VISUALIZER)
         self._model: Model | None = None
         self._images: deque[Any] = deque(maxlen=8)
-        self._progress = math.nan
+        self._folder, self._load_due = "", 0.0
+        self._plain: dict[str, Any] = {}  # the latest value of each topic, without ae2_msgs
         self._fill_stamp = StampFiller()
         self._closing = ExitStack()
         self._video: VideoWriter | None = None
@@ -42,8 +46,9 @@ class VisualizerNode(BaseNode):
         self._publisher = self.create_publisher(Image, "debug_image", 1)
         self.create_subscription(String, "model", self._on_model, LATCHED_QOS)
         if EstimateMessage is None:
-            self.create_subscription(Float32, "progress", self._on_progress, 1)
-            self.create_subscription(String, "state", self._on_state, 1)
+            for topic in ("fault", "phase", "progress", "state"):
+                kind = Float32 if topic == "progress" else String
+                self.create_subscription(kind, topic, partial(self._on_plain, topic), 1)
         else:
             self.create_subscription(EstimateMessage, "estimate", self._on_estimate, 1)
 
@@ -53,6 +58,8 @@ class VisualizerNode(BaseNode):
             self._video = self._closing.enter_context(VideoWriter(path, SIDE_BY_SIDE))
 
     def tick(self) -> None:
+        if self._model is None and self._folder and time.monotonic() >= self._load_due:
+            self._load()
         if self._model is not None and (self._video or self._publisher.get_subscription_count()):
             self._camera.follow()
         else:
@@ -64,11 +71,18 @@ class VisualizerNode(BaseNode):
         self._closing.close()
 
     def _on_model(self, message: String) -> None:
-        self._model = None
+        self._model, self._folder = None, message.data
+        self._load()
+
+    def _load(self) -> None:
         try:
-            self._model = Model.load(message.data)
+            self._model = Model.load(self._folder)
         except (Ae2Error, OSError) as error:
-            self.get_logger().error(f"Cannot draw without the tracker's model. {error}")
+            self._load_due = time.monotonic() + RETRY_SECONDS
+            self.get_logger().error(
+                f"Cannot draw without the tracker's model; will try again. {error}",
+                throttle_duration_sec=30.0,
+            )
 
     def _on_image(self, message: Any) -> None:
         self._images.append(message)
@@ -76,29 +90,10 @@ class VisualizerNode(BaseNode):
     def _on_estimate(self, message: Any) -> None:
         self._draw(estimate_from(message), stamp_seconds(message))
 
-    def _on_progress(self, message: Float32) -> None:
-        self._progress = message.data
-
-    def _on_state(self, message: String) -> None:
-        """Without ae2_msgs, show the first demonstration at the robot's progress."""
-        state = State(message.data)
-        if state in (State.WAITING, State.LOST):
-            self._draw(Estimate(state))
-        elif self._model is not None and not math.isnan(self._progress):
-            step = int(self._model.graph.step_of(np.asarray(self._progress)))
-            name, time = self._model.index.moment(0, self._progress)
-            phase = self._model.graph.phases[step]
-            self._draw(
-                Estimate(
-                    state,
-                    phase,
-                    self._progress,
-                    confidence=math.nan,
-                    step=step,
-                    demonstration=name,
-                    demonstration_time=time,
-                )
-            )
+    def _on_plain(self, topic: str, message: Any) -> None:
+        self._plain[topic] = message.data
+        if topic == "state" and self._model is not None:  # which is published last
+            self._draw(plain_estimate(self._model, **self._plain))
 
     def _draw(self, estimate: Estimate, stamp: float | None = None) -> None:
         if self._model is None or not self._images:

@@ -24,12 +24,20 @@ def test_plays_at_the_pace_of_the_stamps(tmp_path, name):
     assert np.abs(frames[0].astype(int) - RED[0, 0]).max() < 8
 
 
-def test_keeps_frames_whose_stamps_repeat_or_jump_back(tmp_path):
+@pytest.mark.parametrize(
+    ("stamps", "times"),
+    [
+        ([5.0, 5.2, 5.2, 0.0, 0.1], [0, 0.2, 0.4, 0.6, 0.7]),
+        ([0, 0.2, 10_800, 10_800.1, 10_805], [0, 0.2, 0.4, 0.5, 0.6]),  # a clock that is set
+        ([0, 1.7e9, 3.4e9], [0, 0.1, 0.2]),
+        ([0, 4, 8, 13], [0, 4, 8, 13]),  # a slow camera is no jump
+    ],
+)
+def test_a_frame_whose_stamp_repeats_or_jumps_follows_at_the_latest_pace(tmp_path, stamps, times):
     with VideoWriter(tmp_path / "out.mp4") as writer:
-        for stamp in (5.0, 5.2, 5.2, 0.0, 0.1):
+        for stamp in stamps:
             writer.write(RED, stamp)
-    times = [time for time, _ in read(tmp_path / "out.mp4")]
-    assert times == pytest.approx([0, 0.2, 0.4, 0.6, 0.7], abs=2e-3)
+    assert [time for time, _ in read(tmp_path / "out.mp4")] == pytest.approx(times, abs=2e-3)
 
 
 def test_a_failure_leaves_the_old_video(tmp_path):

@@ -17,6 +17,7 @@ from std_msgs.msg import Float32, String
 from std_srvs.srv import Trigger
 
 PATIENCE = 90.0  # seconds; only a failing test waits this long
+PLAIN_TOPICS = ("fault", "phase", "progress", "state")
 EPOCH = 1000.0  # the stamp of a run's first frame
 
 
@@ -59,8 +60,8 @@ class Rig:
         self._executor.add_node(self.node)
         self._processes, self._cameras, self._clients = [], [], {}
         self._sent = 0
-        for topic, kind in (("phase", String), ("progress", Float32), ("state", String)):
-            self.listen(kind, topic)
+        for topic in PLAIN_TOPICS:
+            self.listen(Float32 if topic == "progress" else String, topic)
         self.listen(Estimate, "estimate")
         self.listen(DiagnosticArray, "/diagnostics")
 
@@ -85,7 +86,7 @@ class Rig:
     def start_tracker(self, *ros_arguments, **parameters):
         """Start the tracker, and wait until it is heard."""
         self.tracker = self.start("tracker", *ros_arguments, **{"model": self.model, **parameters})
-        self.until(lambda: all(self.heard[topic] for topic in ("phase", "progress", "state")))
+        self.until(lambda: all(self.heard[topic] for topic in PLAIN_TOPICS))
         if len(self.workspace.prefixes) > 1:
             self.until(lambda: self.heard["estimate"])
         return self.tracker

@@ -72,6 +72,12 @@ def test_bad_arguments_are_refused(arguments, cause):
         nodes(**arguments)
 
 
+def test_the_video_that_is_played_is_not_recorded_over(tmp_path):
+    (video := tmp_path / "run.mp4").write_bytes(b"a recording")
+    with pytest.raises(Ae2Error, match="named twice"):
+        nodes(model="pour", video=str(video), record=str(video))
+
+
 @pytest.mark.skipif(not shutil.which("ros2"), reason="no `ros2` command; the ROS wheels lack it")
 def test_ros2_launch_tracks_the_sample_to_its_end(rig):
     arguments = ["track_progress.launch.py", f"namespace:={rig.namespace}", "loop:=false"]
