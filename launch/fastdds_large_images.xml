@@ -1,8 +1,8 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!--
   Fast DDS's shared-memory segment is 512 KB by default: less than one raw frame, so best-effort
-  images get lost. Start both the camera and the tracker with
-  FASTRTPS_DEFAULT_PROFILES_FILE set to this file. UDP stays on, for nodes on other machines.
+  images get lost. Start both the camera and the tracker with FASTRTPS_DEFAULT_PROFILES_FILE (from
+  Kilted on, FASTDDS_DEFAULT_PROFILES_FILE) set to this file. UDP stays on, for other machines.
 -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>

@@ -1,5 +1,7 @@
 """A subscription to `image` that follows its publishers' message type and reliability."""
 
+import time
+from collections import Counter
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -11,6 +13,8 @@ from sensor_msgs.msg import CompressedImage, Image
 _TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
 _COMPRESSED = "/compressed"
 _DEPTH = 3  # drained at once; deeper than 1 so that a dropped frame is seen and counted
+_TRIAL_SECONDS = 0.5  # without a frame, before the camera's other topic is tried as well
+_TRIAL_FRAMES = 3  # the lead with which that topic takes over
 
 
 class _Source(NamedTuple):
@@ -20,7 +24,10 @@ class _Source(NamedTuple):
 
 
 class Camera:
-    """Hands every image message to `on_image`, from the first `follow` until `close`."""
+    """Hands every image message to `on_image`, from the first `follow` until `close`.
+
+    A camera that offers raw and compressed frames is heard raw, unless only the others arrive.
+    """
 
     def __init__(
         self, node: Node, on_image: Callable[[Any], None], reliability: str = "auto"
@@ -30,7 +37,10 @@ class Camera:
         self._node = node
         self._on_image = on_image
         self._forced = None if reliability == "auto" else ReliabilityPolicy[reliability.upper()]
-        self._subscription: Subscription | None = None
+        self._subscriptions: dict[_Source, Subscription] = {}
+        self._preferred = self.topic
+        self._heard = 0.0
+        self._trial: Counter[_Source] = Counter()  # frames, since both topics are subscribed to
         # While there is no publisher. Reliable, so that a reliable one loses no first frame.
         self._source = self._default = _Source(
             self.topic,
@@ -40,60 +50,95 @@ class Camera:
 
     def follow(self) -> None:
         """Subscribe in the way that the present publishers can serve. Call this regularly."""
-        source = self._offered() or self._default
+        offered = filter(None, map(self._offer, (self.topic, self.topic + _COMPRESSED)))
+        source, *others = sorted(offered, key=lambda s: s.topic != self._preferred) or [
+            self._default
+        ]
+        if not others:
+            self._preferred = self.topic
         if source != self._source:
             self.close()  # subscribe at the next call, when DDS has let go of the old type
             self._source = source
-        elif self._subscription is None:
-            self._subscription = self._node.create_subscription(
-                source.message_type,
-                source.topic,
-                self._on_image,
-                QoSProfile(depth=_DEPTH, reliability=source.reliability),
-                event_callbacks=SubscriptionEventCallbacks(
-                    message_lost=self._count_lost, use_default_callbacks=False
-                ),
-            )
+        elif source not in self._subscriptions:
+            self._subscribe(source)
+            self._heard = time.monotonic()
             self._node.get_logger().info(f"Listening to {self.describe()}.")
+        else:
+            self._try_other(others[0] if others else None)
 
-    def close(self) -> None:
+    def close(self, keeping: _Source | None = None) -> None:
         """Unsubscribe."""
-        if self._subscription is not None:
-            self._node.destroy_subscription(self._subscription)
-            self._subscription = None
+        for source in self._subscriptions.keys() - {keeping}:
+            self._node.destroy_subscription(self._subscriptions.pop(source))
 
     def describe(self) -> str:
         """The subscription's topic, type and reliability."""
         topic, message_type, reliability = self._source
         return f"{topic} ({message_type.__name__}, {reliability.name.lower()})"
 
-    def explain_silence(self) -> str:
-        """What a user needs in order to see why no frames come."""
-        publishers = [
+    def publishers(self) -> list[str]:
+        """The node, type and QoS of each publisher on the subscription's topic."""
+        return [
             f"{info.node_namespace.rstrip('/')}/{info.node_name} ({info.topic_type}, "
             f"{info.qos_profile.reliability.name.lower()}, "
             f"{info.qos_profile.durability.name.lower()})"
             for info in self._node.get_publishers_info_by_topic(self._source.topic)
         ]
+
+    def explain_silence(self) -> str:
+        """What a user needs in order to see why no frames come."""
         topics = [
             topic
             for topic, types in sorted(self._node.get_topic_names_and_types())
             if _TYPES.keys() & types and self._node.count_publishers(topic)
         ]
         return (
-            f"No frames on {self.describe()}. Its publishers: {', '.join(publishers) or 'none'}. "
+            f"No frames on {self.describe()}. "
+            f"Its publishers: {', '.join(self.publishers()) or 'none'}. "
             f"Image topics that are published: {', '.join(topics) or 'none'}."
         )
 
-    def _offered(self) -> _Source | None:
-        for topic in (self.topic, self.topic + _COMPRESSED):
-            publishers = self._node.get_publishers_info_by_topic(topic)
-            for name, message_type in _TYPES.items():
-                offers = {p.qos_profile.reliability for p in publishers if p.topic_type == name}
-                if offers:  # a best-effort subscriber hears both kinds; a reliable one does not
-                    matching = offers.pop() if len(offers) == 1 else ReliabilityPolicy.BEST_EFFORT
-                    return _Source(topic, message_type, self._forced or matching)
+    def _offer(self, topic: str) -> _Source | None:
+        publishers = self._node.get_publishers_info_by_topic(topic)
+        for name, message_type in _TYPES.items():
+            offers = {p.qos_profile.reliability for p in publishers if p.topic_type == name}
+            if offers:  # a best-effort subscriber hears both kinds; a reliable one does not
+                matching = offers.pop() if len(offers) == 1 else ReliabilityPolicy.BEST_EFFORT
+                return _Source(topic, message_type, self._forced or matching)
         return None
 
-    def _count_lost(self, event: Any) -> None:
-        self.lost += event.total_count_change
+    def _try_other(self, other: _Source | None) -> None:
+        """Listen to both topics during a silence. A camera that merely pauses keeps its topic."""
+        if other is None or other not in self._subscriptions:
+            self.close(keeping=self._source)
+            if other and time.monotonic() - self._heard > _TRIAL_SECONDS:
+                self._trial.clear()
+                self._subscribe(other)
+        elif self._trial[other] >= 2 * self._trial[self._source] + _TRIAL_FRAMES:
+            silent, self._source, self._preferred = self.describe(), other, other.topic
+            self.close(keeping=other)
+            self._node.get_logger().warning(
+                f"Frames do not arrive on {silent}. Listening to {self.describe()} instead."
+            )
+        elif self._trial[self._source] >= _TRIAL_FRAMES:
+            self.close(keeping=self._source)
+
+    def _subscribe(self, source: _Source) -> None:
+        def receive(message: Any) -> None:
+            self._trial[source] += 1
+            if source == self._source:
+                self._heard = time.monotonic()
+                self._on_image(message)
+
+        def count_lost(event: Any) -> None:
+            self.lost += event.total_count_change if source == self._source else 0
+
+        self._subscriptions[source] = self._node.create_subscription(
+            source.message_type,
+            source.topic,
+            receive,
+            QoSProfile(depth=_DEPTH, reliability=source.reliability),
+            event_callbacks=SubscriptionEventCallbacks(
+                message_lost=count_lost, use_default_callbacks=False
+            ),
+        )

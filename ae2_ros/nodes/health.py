@@ -4,16 +4,18 @@ import math
 import time
 from collections import Counter, deque
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from ae2_ros.nodes.camera import Camera
+from ae2_ros.nodes.dds_profile import explain_remedies
 from ae2_ros.nodes.messages import OUTPUT_QOS
-from ae2_ros.sample import shipped
 
 SILENCE_SECONDS = 3.0  # without a frame, before the node explains
+FROZEN_SECONDS = 2.0  # of one picture; a real sensor's noise changes every frame
 REPEAT_SECONDS = 30.0  # between log lines of one kind
 
 
@@ -30,14 +32,18 @@ class Health:
         self._problems: dict[str, str] = {}  # by kind, since the last report
         self._logged: dict[str, float] = {}  # when each kind was last logged
         self._explanation = ""
-        self._heard = self._reported = time.monotonic()
+        self._picture = np.zeros(0, np.uint8)  # the bytes of the latest frame
+        self._heard = self._changed = self._reported = time.monotonic()
         self._processed_before = self._lost_before = 0
 
-    def received(self) -> None:
+    def received(self, message: Any) -> None:
         """Count a frame that arrived."""
         self._received += 1
         self._heard = time.monotonic()
         self._logged.pop("silence", None)
+        picture = np.frombuffer(message.data, np.uint8)
+        if not np.array_equal(picture, self._picture):
+            self._picture, self._changed = picture, self._heard
 
     def processed(self, latency: float) -> None:
         """Count an estimate, published `latency` seconds after its frame arrived."""
@@ -52,16 +58,10 @@ class Health:
     def report(self, summary: str, listening: bool, facts: Mapping[str, object]) -> None:
         """Publish one status: `facts`, the counts, and the problems if any, else `summary`."""
         now = time.monotonic()
-        if not listening:
-            self._heard = now
-        elif now - self._heard > SILENCE_SECONDS:
-            explanation = self._camera.explain_silence()
-            if explanation != self._explanation:  # discovery can take longer than the silence
-                self._explanation = explanation
-                self._logged.pop("silence", None)
-            self._warn("silence", explanation)
-        if self._camera.lost > self._lost_before:
-            self._warn("transport", _explain_loss(self._camera))
+        if listening:
+            self._check_camera(now)
+        else:
+            self._heard = self._changed = now
         values = {**facts, **self._counts(now - self._reported)}
         status = DiagnosticStatus(
             level=DiagnosticStatus.WARN if self._problems else DiagnosticStatus.OK,
@@ -76,6 +76,32 @@ class Health:
         self._problems.clear()
         self._reported = now
         self._processed_before, self._lost_before = self._processed, self._camera.lost
+
+    def _check_camera(self, now: float) -> None:
+        camera = self._camera
+        if now - self._heard > SILENCE_SECONDS:
+            explanation = camera.explain_silence()
+            if explanation != self._explanation:  # discovery can take longer than the silence
+                self._explanation = explanation
+                self._logged.pop("silence", None)
+            self._warn("silence", explanation)
+        elif self._heard - self._changed > FROZEN_SECONDS:
+            self._warn(
+                "frozen",
+                f"The picture on {camera.describe()} has stayed the same, byte for byte, "
+                f"for {self._heard - self._changed:.0f} s. Unless it is a simulation at rest, the "
+                "camera or its driver has frozen.",
+            )
+        if len(publishers := camera.publishers()) > 1:
+            self._warn(
+                "publishers",
+                f"{len(publishers)} publishers send on {camera.describe()}: "
+                f"{', '.join(publishers)}. Their frames mix, so the phase may be wrong. "
+                "Stop or remap all but one.",
+            )
+        if camera.lost > self._lost_before:
+            lost = f"{camera.lost} frames were lost in transport on {camera.describe()}."
+            self._warn("transport", f"{lost} {explain_remedies()}")
 
     def _counts(self, elapsed: float) -> dict[str, object]:
         median, p99 = 1000 * np.percentile(self._latencies or [math.nan], [50, 99])
@@ -97,11 +123,3 @@ class Health:
         if now - self._logged.get(kind, -math.inf) > REPEAT_SECONDS:
             self._logged[kind] = now
             self._node.get_logger().warning(text)
-
-
-def _explain_loss(camera: Camera) -> str:
-    return (
-        f"{camera.lost} frames were lost in transport on {camera.describe()}. Make the camera "
-        "reliable, use its compressed topic, or start both the camera and this node with "
-        f"FASTRTPS_DEFAULT_PROFILES_FILE={shipped('launch/fastdds_large_images.xml')}."
-    )

@@ -1,5 +1,6 @@
 """Run one node as a process: its signals, its one executor thread and its exit status."""
 
+import os
 import signal
 import sys
 import time
@@ -7,6 +8,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from ae2_ros.errors import Ae2Error
+from ae2_ros.nodes.dds_profile import profile_environment
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _FAREWELL_SECONDS = 0.3  # for the last messages and action results to leave
@@ -48,6 +50,7 @@ def _spin(module: str, node_class: str, signals: list[int]) -> int:
     from rclpy.signals import SignalHandlerOptions
 
     make_node = getattr(import_module(module), node_class)
+    os.environ.update(profile_environment(os.environ))
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     executor = SingleThreadedExecutor()
     logger = get_logger("ae2_ros")

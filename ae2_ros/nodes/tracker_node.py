@@ -1,5 +1,6 @@
 """The tracker: camera frames in; phase, progress and state out."""
 
+import math
 import time
 from typing import Any
 
@@ -23,8 +24,6 @@ from ae2_ros.sample import model_path
 from ae2_ros.task import Estimate, Model, State
 from ae2_ros.tracker import Tracker
 
-_NOT_ACTIVE = "The tracker is not active."
-
 
 class TrackerNode(ManagedNode):
     """`configure` loads the model, and `activate` subscribes to the camera."""
@@ -33,7 +32,7 @@ class TrackerNode(ManagedNode):
         super().__init__("tracker", settings.TRACKER)
         self._tracker: Tracker | None = None
         self._active, self._enabled = False, True
-        self._state = State.WAITING
+        self._estimate = Estimate(State.WAITING)
         self._fill_stamp = StampFiller()
         self._watchdog = Watchdog(self.setting("frame_timeout"))
         self._camera = Camera(self, self._on_image, self.setting("reliability"))
@@ -62,7 +61,8 @@ class TrackerNode(ManagedNode):
             self._camera.follow()
         if self._state is not State.WAITING and self._watchdog.expired(time.monotonic()):
             self._clear()
-        self._review_goals("" if self._active else _NOT_ACTIVE)
+        if self._goals is not None:
+            self._goals.review()
 
     def stop(self) -> None:
         self._deactivate()
@@ -75,7 +75,7 @@ class TrackerNode(ManagedNode):
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
         self._active = True
-        self._start_attempt()
+        self._start_attempt(joined=True)
         self.tick()
         return TransitionCallbackReturn.SUCCESS
 
@@ -95,14 +95,22 @@ class TrackerNode(ManagedNode):
     def _listening(self) -> bool:
         return self._active and self._enabled
 
+    @property
+    def _state(self) -> State:
+        return self._estimate.state
+
+    @property
+    def _precision(self) -> str:
+        return self._tracker.encoder.session.precision if self._tracker else ""
+
     def _on_image(self, message: Any) -> None:
         if self._listening and self._tracker is not None:
-            self._health.received()
+            self._health.received(message)
             stamp = self._fill_stamp(stamp_seconds(message), self.seconds())
             self._worker.offer(self._tracker, Arrival(message, stamp, time.monotonic()))
 
     def _on_estimate(self, arrival: Arrival, estimate: Estimate) -> None:
-        self._publish(estimate, arrival.message.header)
+        self._publish(estimate, arrival.message.header, arrival.stamp)
         now = time.monotonic()
         self._watchdog.feed(now)
         self._health.processed(now - arrival.received)
@@ -141,14 +149,19 @@ class TrackerNode(ManagedNode):
         model = Model.load(folder)
         self._clear()  # starting a session can take seconds, and no frame is tracked meanwhile
         self._tracker = Tracker(model, self.setting("device"), self.setting("threads") or None)
-        self._review_goals("The model was changed.")
+        if self._goals is not None:
+            self._goals.interrupt("The model was changed.")
         self._start_attempt()
         self._model_topic.publish(String(data=str(folder)))
         phases = ", ".join(model.graph.phases)
-        self.get_logger().info(f"Loaded {folder} on {self._tracker.provider}. Phases: {phases}.")
+        self.get_logger().info(
+            f"Loaded {folder} on {self._tracker.provider} in {self._precision}. Phases: {phases}."
+        )
 
-    def _start_attempt(self) -> None:
+    def _start_attempt(self, joined: bool = False) -> None:
         self._worker.reset()
+        if self._goals is not None and self._active and self._tracker is not None:
+            self._goals.begin(self._tracker.model.graph, joined)
         self._clear()
 
     def _stop_listening(self) -> None:
@@ -159,7 +172,8 @@ class TrackerNode(ManagedNode):
     def _deactivate(self) -> None:
         self._stop_listening()
         self._active = False
-        self._review_goals(_NOT_ACTIVE)
+        if self._goals is not None:
+            self._goals.interrupt()
 
     def _clear(self) -> None:
         """Take back the last estimate, so that nobody goes on acting on it."""
@@ -167,15 +181,11 @@ class TrackerNode(ManagedNode):
             waiting = Estimate(State.WAITING, phase_names=self._tracker.model.graph.phases)
             self._publish(waiting, Header(stamp=self.get_clock().now().to_msg()))
 
-    def _publish(self, estimate: Estimate, header: Header) -> None:
-        self._state = estimate.state
+    def _publish(self, estimate: Estimate, header: Header, stamp: float = math.nan) -> None:
+        self._estimate = estimate
         self._outputs.publish(estimate, header)
         if self._goals is not None:
-            self._goals.update(estimate, header)
-
-    def _review_goals(self, interruption: str) -> None:
-        if self._goals is not None:
-            self._goals.review(interruption)
+            self._goals.update(estimate, header, stamp)
 
     def _report(self) -> None:
         if self._state is State.WAITING:
@@ -183,8 +193,10 @@ class TrackerNode(ManagedNode):
         idle = "disabled" if self._active else "inactive"
         facts = {
             "state": self._state.value,
+            "fault": self._estimate.fault,
             "model": self.setting("model"),
             "provider": self._tracker.provider if self._tracker else "",
+            "precision": self._precision,
             "frames_dropped": self._worker.dropped,
         }
         self._health.report(self._state.value if self._listening else idle, self._listening, facts)

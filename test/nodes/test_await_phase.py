@@ -9,8 +9,7 @@ from rclpy.action import ActionClient
 from ros_images import raw_image, stamped
 from toy_task import toy_frame, toy_run
 
-from ae2_ros.nodes.phase_goal import PhaseGoal
-from ae2_ros.task import Estimate, State
+WITH_REST = toy_run((0, 0), (6, 1), (9, 1))
 
 
 class Waiter:
@@ -101,26 +100,25 @@ def test_a_goal_aborts_when_the_view_is_not_the_task(rig):
     waiter.check(ended, "ABORTED", "INTERRUPTED", "not active")
 
 
-def at_step(step):
-    names = ("pour", "stir", "pour", "serve")
-    return Estimate(State.TRACKING, names[step], step / 4, step=step, phase_names=names)
+def test_an_attempt_that_is_over_answers_no_more_goals(waiter):
+    (_, first), (_, beside) = waiter.send("done"), waiter.send("done")
+    waiter.rig.play(WITH_REST)
+    for ended in (first, beside):
+        waiter.check(ended, "SUCCEEDED", "REACHED", "done")
+    for phase in ("done", "carry"):
+        _, ended = waiter.send(phase, timeout=0.3)
+        waiter.check(ended, "ABORTED", "TIMED_OUT", "No new attempt", showing=toy_frame(1.0))
+
+    _, second = waiter.send("done")
+    waiter.rig.reset()
+    waiter.rig.play(WITH_REST, epoch=2000)
+    assert waiter.check(second, "SUCCEEDED", "REACHED", "done").header.stamp.sec > 2000
 
 
-@pytest.mark.parametrize(
-    ("phase", "steps", "reached"),
-    [
-        ("stir", [0, 2], [False, True]),  # passed between two frames
-        ("pour", [1, 0, 1, 2], [False, False, False, True]),  # its next turn, setback or not
-        ("pour", [3], [True]),
-        ("done", [3], [False]),
-    ],
-)
-def test_which_step_a_name_means(phase, steps, reached):
-    goal = PhaseGoal(phase, 0, 0, 0)
-    assert [goal.judge(at_step(step), 1.0) is not None for step in steps] == reached
-
-
-def test_jumps_of_simulated_time_do_not_count_as_waiting():
-    goal = PhaseGoal("done", 5, 0, 0)
-    assert not any(goal.judge(at_step(0), now) for now in (0, 1000, 1003, 10, 11))
-    assert goal.judge(at_step(0), 13).outcome == "TIMED_OUT"
+def test_the_last_attempts_picture_reaches_nothing_after_reset(waiter):
+    _, ended = waiter.send("carry")
+    waiter.rig.play(toy_run((0, 1), (4, 1)))
+    waiter.rig.play(toy_run((0, 0), (2, 0), (8, 1)), epoch=1004.1)
+    reached = waiter.check(ended, "SUCCEEDED", "REACHED", "carry")
+    assert reached.phase == "carry"
+    assert reached.header.stamp.sec >= 1007

@@ -1,11 +1,12 @@
 """Any camera works with default settings, and silence explains itself."""
 
+import itertools
 import signal
 
 import numpy as np
 import pytest
 from ros_images import ENCODINGS, compressed_image, pixels_in, raw_image, stamped
-from sensor_msgs.msg import CompressedImage
+from sensor_msgs.msg import CompressedImage, Image
 from toy_task import toy_frame, toy_run
 
 from ae2_ros.tracker import Tracker
@@ -86,7 +87,7 @@ def test_frames_lost_in_transport_are_counted_with_the_remedy(rig):
     small, large = raw_image(toy_frame(0.1)), raw_image(np.zeros((720, 1280, 3), np.uint8))
     rig.answer(small, 1000, repeat=True)
     tracker.popen.send_signal(signal.SIGSTOP)  # its transport's buffers overflow
-    for _ in range(10):
+    for _ in range(30):
         camera.publish(stamped(large, 1000))
     tracker.popen.send_signal(signal.SIGCONT)
 
@@ -94,4 +95,51 @@ def test_frames_lost_in_transport_are_counted_with_the_remedy(rig):
     assert not status["ok"]
     for told in (status["message"], tracker.log):
         assert "lost in transport" in told
+        assert "net.core.rmem_max" in told
         assert "share/ae2_ros/launch/fastdds_large_images.xml" in told
+
+
+def test_the_compressed_topic_takes_over_only_when_raw_frames_do_not_arrive(running):
+    raw = running.add_camera()
+    jpegs = running.add_camera(CompressedImage, "image/compressed")  # tried, as both are silent
+    running.camera = raw
+    running.play(toy_run()[:5])
+    assert "(Image, reliable)" in running.diagnostics()["subscription"]
+
+    running.camera = jpegs
+    assert running.answer(compressed_image(toy_frame(0.1)), 1001, repeat=True).phase == "reach"
+    running.diagnostics(lambda status: "CompressedImage" in status["subscription"])
+    assert f"Frames do not arrive on {running.namespace}/image (Image" in running.tracker.log
+
+
+def noisy_frames(rig):
+    """A function that publishes a frame with a pixel unlike the last one's."""
+    numbers = itertools.count()
+
+    def publish():
+        frame, number = toy_frame(0.1), next(numbers)
+        frame[-1, -1, -1] = number % 7
+        rig.camera.publish(stamped(raw_image(frame), 1000 + number / 20))
+
+    return publish
+
+
+def test_two_publishers_are_a_warning_until_one_goes(running):
+    running.add_camera()
+    second = running.node.create_publisher(Image, "image", 1)
+    publish = noisy_frames(running)
+    status = running.diagnostics(lambda status: "2 publishers" in status["message"], publish)
+    assert not status["ok"]
+    assert status["message"].count(f"{running.namespace}/rig") == 2
+    running.node.destroy_publisher(second)
+    running.diagnostics(lambda status: status["ok"], publish)
+
+
+def test_a_frozen_picture_is_a_warning_until_a_byte_changes(running):
+    camera, stamps = running.add_camera(), itertools.count(999, 0.05)
+    status = running.diagnostics(
+        lambda status: "byte for byte" in status["message"],
+        lambda: camera.publish(stamped(raw_image(toy_frame(0.1)), next(stamps))),
+    )
+    assert not status["ok"]
+    running.diagnostics(lambda status: status["ok"], noisy_frames(running))

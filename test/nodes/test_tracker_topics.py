@@ -101,6 +101,7 @@ def test_the_newest_frame_wins_behind_a_slow_encoder(rig, tmp_path):
     status = rig.diagnostics(lambda status: status["state"] == "waiting")
     received, dropped = int(status["frames_received"]), int(status["frames_dropped"])
     assert int(status["frames_processed"]) == received - dropped
+    assert f"in {status['precision']}." in rig.tracker.log and status["precision"].startswith("fp")
     assert status["provider"].endswith("ExecutionProvider")
     assert float(status["latency_p99_ms"]) >= float(status["latency_median_ms"]) > 0
 
