@@ -11,8 +11,10 @@ from ae2_ros.drawing.film_strip import Strip, draw_strips, read_strip
 from ae2_ros.drawing.picture_file import write_picture
 from ae2_ros.errors import Ae2Error
 from ae2_ros.output_files import FILM_STRIPS, check_output
-from ae2_ros.recordings import Task, TaskOptions, load_task
+from ae2_ros.recordings import Recording, Task, TaskOptions
+from ae2_ros.recordings.loading import find_clips, task_of
 from ae2_ros.recordings.names import tidy
+from ae2_ros.recordings.selection import unreadable
 
 CLIPS_PER_SHEET = 40
 
@@ -33,7 +35,7 @@ def main(
     """
     if out.suffix.lower() not in (".png", ".jpg", ".jpeg"):
         raise Ae2Error(f"{out} must end in .png or .jpg.")
-    loaded = load_task(task, options)
+    loaded = task_of(task, options, find_clips(task, options))
     pages = {
         out.with_stem(f"{out.stem}-{page}") if page > 1 else out: first
         for page, first in enumerate(range(0, len(loaded.clips), CLIPS_PER_SHEET), start=1)
@@ -42,24 +44,32 @@ def main(
         check_output(sheet, FILM_STRIPS)
     width = max(cell_len(tidy(clip.recording.name)) for clip in loaded.clips)
     print(f"{'clip':{width}}  split  view  seconds  frames   rate         size  phases")
-    faults: list[Ae2Error] = []
+    faults: list[tuple[Recording, Ae2Error]] = []
+    wrong_labels = []
     sheets = []
     for sheet, first in pages.items():
         strips = []
         for clip in loaded.clips[first : first + CLIPS_PER_SHEET]:
             try:
                 strips.append(read_strip(clip))
-                print(_row(strips[-1], loaded, width), flush=True)
+            except Ae2Error as error:
+                faults.append((clip.recording, error))
+                continue
+            print(_row(strips[-1], loaded, width), flush=True)
+            try:
                 if clip.labels:
                     clip.labels.check_within(strips[-1].stamps)
             except Ae2Error as error:
-                faults.append(error)
+                wrong_labels.append(error)
         if strips:
             write_picture(sheet, draw_strips(strips, loaded.phases), FILM_STRIPS)
             sheets.append(sheet)
     _summarise(loaded, sheets)
-    if faults:
-        raise Ae2Error("\n".join(map(str, faults)))
+    errors = wrong_labels + (
+        [unreadable(faults, len(loaded.clips), options.exclude)] if faults else []
+    )
+    if errors:
+        raise Ae2Error("\n".join(map(str, errors)))
 
 
 def _row(strip: Strip, task: Task, width: int) -> str:

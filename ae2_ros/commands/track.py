@@ -11,7 +11,7 @@ from ae2_ros.encoder.session import Device
 from ae2_ros.output_files import ESTIMATES, SIDE_BY_SIDE, check_output, writing
 from ae2_ros.recordings import open_recording
 from ae2_ros.sample import video_path
-from ae2_ros.task import Estimate
+from ae2_ros.task import Estimate, StepGraph
 from ae2_ros.tracker import Tracker
 
 FORMULA_STARTS = ("=", "+", "-", "@")
@@ -27,12 +27,12 @@ def main(
     episode: int | None = None,
     device: Device = "auto",
 ) -> None:
-    """Print each change of phase or state in a recording, judged from past frames only.
+    """Print each change of phase, state or fault in a recording, judged from past frames only.
 
     Args:
         model: A model folder, or `sample`.
         recording: A video, a folder of images, a bag, a LeRobot data set, or `sample`.
-        csv: Write a row for each frame: time, phase, progress, confidence, state.
+        csv: Write a row for each frame: time, phase, progress, confidence, state, fault.
         video: Write the recording beside the matching demonstration, as .mp4.
         camera: The image topic or camera, if there are several.
         episode: The episode, for a LeRobot data set.
@@ -50,13 +50,20 @@ def main(
         film = outputs.enter_context(VideoWriter(video, SIDE_BY_SIDE)) if video else None
         said = None
         for frame, estimate in tracker.track(frames):
-            if (estimate.state, estimate.step) != said:
-                said = estimate.state, estimate.step
-                print(f"{frame.stamp:7.2f} s  {estimate.state.value:8}  {estimate.phase}".rstrip())
+            if (estimate.state, estimate.step, estimate.repetition, estimate.fault) != said:
+                said = estimate.state, estimate.step, estimate.repetition, estimate.fault
+                print(_line(frame.stamp, estimate, tracker.model.graph))
             if write_row:
                 write_row(frame.stamp, estimate)
             if film:
                 film.write(side_by_side(frame.rgb, estimate, tracker.model), frame.stamp)
+
+
+def _line(stamp: float, estimate: Estimate, graph: StepGraph) -> str:
+    in_loop = any(first <= estimate.step <= last for first, last in graph.loops)
+    turn = f", turn {estimate.repetition + 1}" if in_loop else ""
+    fault = f"  FAULT: {estimate.fault}" if estimate.fault else ""
+    return f"{stamp:7.2f} s  {estimate.state.value:8}  {estimate.phase}{turn}{fault}".rstrip()
 
 
 @contextmanager
@@ -66,13 +73,13 @@ def _table(path: Path) -> Iterator[Callable[[float, Estimate], None]]:
         partial.open("w", encoding="utf-8", newline="") as file,
     ):
         writer = csv_module.writer(file, lineterminator="\n")
-        writer.writerow(["time", "phase", "progress", "confidence", "state"])
+        writer.writerow(["time", "phase", "progress", "confidence", "state", "fault"])
 
         def write_row(stamp: float, estimate: Estimate) -> None:
             # An apostrophe keeps a spreadsheet from running a phase's name as a formula.
             phase = "'" * estimate.phase.startswith(FORMULA_STARTS) + estimate.phase
             progress = "" if math.isnan(estimate.progress) else f"{estimate.progress:.4f}"
-            confidence = f"{estimate.confidence:.4f}"
-            writer.writerow([f"{stamp:.3f}", phase, progress, confidence, estimate.state.value])
+            confidence, state = f"{estimate.confidence:.4f}", estimate.state.value
+            writer.writerow([f"{stamp:.3f}", phase, progress, confidence, state, estimate.fault])
 
         yield write_row

@@ -16,7 +16,8 @@ from ae2_ros import task
 from ae2_ros.atomic import replacing
 from ae2_ros.errors import Ae2Error
 from ae2_ros.output_files import PROGRESS, check_output, writing
-from ae2_ros.recordings.lerobot.dataset import Dataset, episode_name, read_rows, reading
+from ae2_ros.recordings import choose
+from ae2_ros.recordings.lerobot.dataset import Dataset, episode_name
 from ae2_ros.recordings.lerobot.episode import open_episode
 from ae2_ros.recordings.recording import hash_files
 from ae2_ros.task.model_folder import FILES
@@ -53,15 +54,11 @@ class ProgressFile:
 
     def add(self, episode: int, tracker: Tracker) -> None:
         """Label one episode, with hindsight, and store it."""
-        length = self._dataset.episodes[episode]["length"]
-        source = self._dataset.data_path(episode)
-        rows = read_rows(source, episode, length, ["index", "episode_index"])
+        rows = self._dataset.rows(episode)
         frames = open_episode(self._dataset, self._camera, episode).frames()
         smoothed = tracker.smooth(tracker.encoder.embed(frames))
         phases = np.array(tracker.model.graph.phases, object)[smoothed.step]
-        with reading(source):
-            indices = [rows[name].cast(pa.int64()) for name in SCHEMA.names[:3]]
-        columns = [*indices, smoothed.progress.astype(np.float32), phases, smoothed.lost]
+        columns = [*rows.columns, smoothed.progress.astype(np.float32), phases, smoothed.lost]
         with replacing(self._part(episode)) as partial:
             pq.write_table(pa.table(columns, schema=SCHEMA), partial)
 
@@ -100,15 +97,12 @@ def _read(path: Path) -> pa.Table:
 def _inputs_key(model: Path, dataset: Dataset, camera: str) -> bytes:
     """Hash what the labels depend on. Sizes and dates stand in for a data set's many gigabytes."""
     code = sorted(Path(task.__file__).parent.glob("*.py"))
+    choose([open_episode(dataset, camera, episode) for episode in dataset.episodes])
     digest = hashlib.sha256(hash_files([*(model / name for name in FILES), *code]).encode())
-    for episode, row in dataset.episodes.items():
-        paths, start = [dataset.data_path(episode)], 0.0
-        if dataset.features[camera]["dtype"] == "video":
-            video, start = dataset.video_part(episode, camera)
-            paths.append(video)
-        for path in paths:
-            with reading(path):
-                status = path.stat()
-            facts = (camera, dataset.fps, episode, row["length"], start)
+    for episode in dataset.episodes:
+        recording = open_episode(dataset, camera, episode)
+        for path in (*dataset.data_files(episode), *recording.files):
+            status = path.stat()
+            facts = (camera, episode, recording.stamps.tobytes())
             digest.update(repr((facts, status.st_size, status.st_mtime_ns)).encode())
     return digest.hexdigest()[:32].encode()

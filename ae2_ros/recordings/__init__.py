@@ -6,6 +6,7 @@ from ae2_ros.recordings.labels.labels import Labels
 from ae2_ros.recordings.labels.outcomes import Outcome
 from ae2_ros.recordings.loading import load_task
 from ae2_ros.recordings.recording import Frame, Recording
+from ae2_ros.recordings.selection import choose
 from ae2_ros.recordings.sources.image_messages import BadFrame, decode_image
 from ae2_ros.recordings.task import Clip, Task, TaskOptions
 
@@ -19,6 +20,7 @@ __all__ = [
     "Recording",
     "Task",
     "TaskOptions",
+    "choose",
     "decode_image",
     "find_recordings",
     "load_task",

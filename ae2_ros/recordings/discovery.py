@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ae2_ros.errors import Ae2Error
 from ae2_ros.recordings.names import child, some, visible
-from ae2_ros.recordings.recording import Recording
+from ae2_ros.recordings.recording import Recording, Unreadable
 from ae2_ros.recordings.sources.image_folder import image_folder
 from ae2_ros.recordings.sources.video import VIDEO_SUFFIXES, Video
 
@@ -13,13 +13,12 @@ BAG_SUFFIXES = (".bag", ".mcap", ".db3")
 
 def open_recording(path: Path, camera: str | None = None, episode: int | None = None) -> Recording:
     """Open one video, folder of images, bag or LeRobot episode."""
-    if episode is not None:
-        return _episodes(path, camera, episode)[0]
-    found = find_recordings(path, camera)
+    found = find_recordings(path, camera) if episode is None else _episodes(path, camera, episode)
     if len(found) > 1 and is_lerobot(path):
         raise Ae2Error(f"{path} has {len(found)} episodes; choose one with --episode.")
     if len(found) > 1:
         raise Ae2Error(f"{path} holds several recordings; name one: {some(r.name for r in found)}.")
+    found[0].check()
     return found[0]
 
 
@@ -55,7 +54,7 @@ def is_recording(path: Path) -> bool:
 def recordings_at(path: Path, name: str, camera: str | None) -> list[Recording]:
     """List what is at or below `path`, which is called `name`. Other files are passed over."""
     if path.is_symlink() and not path.exists():
-        raise Ae2Error(f"{path} is a link to something that does not exist.")
+        return [Unreadable(name, f"{path} is a link to something that does not exist.")]
     if is_recording(path):
         if path.suffix.lower() in VIDEO_SUFFIXES and not path.is_dir():
             return [Video(path, name)]

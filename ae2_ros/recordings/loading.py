@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +14,8 @@ from ae2_ros.recordings.labels.label_file import LABELS_FILE, own_marks, read_ma
 from ae2_ros.recordings.labels.labels import Labels
 from ae2_ros.recordings.labels.outcomes import OUTCOMES_FILE, read_outcomes
 from ae2_ros.recordings.labels.phases import Mark, label_with, resolve_phases
-from ae2_ros.recordings.names import ClipNames, child, name_key, visible
+from ae2_ros.recordings.names import child, name_key, visible
+from ae2_ros.recordings.selection import choose_clips, require_readable
 from ae2_ros.recordings.task import Clip, Task, TaskOptions, View
 from ae2_ros.recordings.task_folder import clip_names, folder_clips
 
@@ -25,62 +26,97 @@ logger = logging.getLogger(__name__)
 
 def load_task(path: Path, options: TaskOptions = _DEFAULTS) -> Task:
     """Read a task folder or a LeRobot data set. The frames are left to `Recording.frames`."""
+    return task_of(path, options, find_clips(path, options), check=True)
+
+
+def find_clips(path: Path, options: TaskOptions) -> list[Clip]:
+    """List every clip, with no labels or outcomes, and whether or not it can be read."""
     if not path.is_dir():
         raise Ae2Error(f"{path} {'is not a folder' if path.exists() else 'does not exist'}.")
-    folders = {name: Path(name) for name in options.exo if _is_folder(name, path)}
+    folders = _exo_folders(path, options)
     exo = [name for name in options.exo if name not in folders]
-    clips = _own_clips(path, options.ego, exo, options.camera)
-    added = {
-        folder: [Clip(found, "exo", "train") for found in find_recordings(folder, options.camera)]
-        for folder in folders.values()
-    }
-    clips += [clip for found in added.values() for clip in found]
+    clips = _own_clips(path, options.ego, exo, options.camera, list(map(Path, folders)))
+    for folder in map(Path, folders):
+        found = find_recordings(folder, options.camera)
+        clips += [Clip(recording, "exo", "train", source=folder) for recording in found]
     (name, _), count = Counter((c.recording.name, c.split) for c in clips).most_common(1)[0]
     if count > 1:
         raise Ae2Error(f"Two clips are both called {name}; rename the folder given to --exo.")
+    return clips
 
-    names = clip_names(clips)
+
+def task_of(path: Path, options: TaskOptions, clips: list[Clip], check: bool = False) -> Task:
+    """Choose among `find_clips`' clips, and give them their outcomes, labels and boxes.
+
+    With `check`, a chosen clip that cannot be read is refused now.
+    """
     outcomes_file = child(path, OUTCOMES_FILE)
-    outcomes, marked = read_outcomes(outcomes_file, names) if outcomes_file else ({}, set())
-    excluded = tuple(clip for clip in clips if clip.recording.name in marked)
-    clips = [
-        replace(clip, outcome=outcomes.get(clip.recording.name))
-        for clip in clips
-        if clip.recording.name not in marked
-    ]
-    if not clips:
-        raise Ae2Error(f"{outcomes_file} excludes every clip.")
-    phases, labels = _labels(path, options.labels, clips, names, added)
-    boxes = _boxes(path, options.boxes, clips)
-    clips = [
+    outcomes, marked = (
+        read_outcomes(outcomes_file, clip_names(clips)) if outcomes_file else ({}, set())
+    )
+    chosen = choose_clips(clips, options)
+    used = [clip for clip in chosen if clip.recording.name not in marked]
+    if not used:
+        raise Ae2Error(f"{path} has no clip left after --episodes, --exclude and {OUTCOMES_FILE}.")
+    if check:
+        require_readable([clip.recording for clip in used], options.exclude)
+    used = [replace(clip, outcome=outcomes.get(clip.recording.name)) for clip in used]
+    phases, labels = _labels(path, options, clips, used)
+    boxes = _boxes(path, options.boxes, used)
+    used = [
         replace(clip, labels=labels.get(clip.recording.name), boxes=boxes.get(clip.recording.name))
-        for clip in clips
+        for clip in used
     ]
-    return Task(path, tuple(clips), phases, excluded)
+    excluded = tuple(clip for clip in chosen if clip.recording.name in marked)
+    return Task(path, tuple(used), phases, excluded)
 
 
-def _is_folder(name: str, root: Path) -> bool:
-    """Tell a folder from a camera. A camera's name wins over a folder that happens to share it."""
-    if is_lerobot(root):
+def task_marks(
+    path: Path, options: TaskOptions, clips: list[Clip], used: list[Clip] | None = None
+) -> dict[str, list[Mark]]:
+    """Give the label rows of the `used` clips, or of all. A row may name any of `clips`."""
+    used = clips if used is None else used
+    marks: dict[str, list[Mark]] = {}
+    for folder in dict.fromkeys(clip.source for clip in clips if clip.source):
+        marks |= own_marks(folder, (clip.recording for clip in clips if clip.source == folder))
+    file = options.labels or _own_label_file(path)
+    if file and file.suffix != ".pickle":
+        marks |= read_marks(file, clip_names(clips))
+    elif not file and is_lerobot(path):
+        from ae2_ros.recordings.lerobot.task import dataset_marks
+
+        marks |= dataset_marks(path, used)
+    names = {clip.recording.name for clip in used}
+    return {name: own for name, own in marks.items() if name in names}
+
+
+def _exo_folders(root: Path, options: TaskOptions) -> list[str]:
+    """Tell folders from cameras. A camera's name wins over a folder that happens to share it."""
+    folders = [name for name in dict.fromkeys(options.exo) if Path(name).is_dir()]
+    if folders and is_lerobot(root):
         from ae2_ros.recordings.lerobot.dataset import Dataset
 
         dataset = Dataset(root)
-        if name in map(dataset.short_name, dataset.cameras):
-            return False
-    return Path(name).is_dir()
+        return [name for name in folders if name not in map(dataset.short_name, dataset.cameras)]
+    return folders
 
 
 def _own_clips(
-    root: Path, ego: Sequence[str], exo: Sequence[str], camera: str | None
+    root: Path, ego: Sequence[str], exo: Sequence[str], camera: str | None, added: Sequence[Path]
 ) -> list[Clip]:
     if is_lerobot(root):
         from ae2_ros.recordings.lerobot.task import dataset_clips  # pyarrow is slow to import
 
         return dataset_clips(root, ego or ([camera] if camera else []), exo)
     named: dict[View, Sequence[str]] = {"ego": ego, "exo": exo}
-    clips = folder_clips(root, {view: next(iter(names), camera) for view, names in named.items()})
+    topics = {view: next(iter(names), camera) for view, names in named.items()}
+    clips = folder_clips(root, topics, added)
     for view, names in named.items():
-        has_bags = any(hasattr(clip.recording, "topic") for clip in clips if clip.view == view)
+        has_bags = any(
+            hasattr(type(clip.recording), "topic") or hasattr(clip.recording, "topic")
+            for clip in clips
+            if clip.view == view
+        )
         if len(names) > has_bags:
             raise Ae2Error(
                 f"--{view} {names[-1]}: with the task folder {root}, this takes one topic of its "
@@ -90,31 +126,15 @@ def _own_clips(
 
 
 def _labels(
-    root: Path,
-    given: Path | None,
-    clips: list[Clip],
-    names: ClipNames,
-    added: Mapping[Path, list[Clip]],
+    root: Path, options: TaskOptions, clips: list[Clip], used: list[Clip]
 ) -> tuple[tuple[str, ...], dict[str, Labels]]:
-    marks: dict[str, list[Mark]] = {}
-    for folder, demonstrations in added.items():
-        marks |= own_marks(folder, (clip.recording for clip in demonstrations))
-    path = given or _own_label_file(root)
-    if path and path.suffix == ".pickle":
-        phases, labels = benchmark_labels(path, clips)
+    marks = task_marks(root, options, clips, used)
+    file = options.labels or child(root, LABELS_FILE) or child(root, LABEL_PICKLE)
+    if file and file.suffix == ".pickle":
+        phases, labels = benchmark_labels(file, used)
         return phases, labels | {name: label_with(own, phases) for name, own in marks.items()}
-    if path:
-        marks |= read_marks(path, names)
-    elif is_lerobot(root):
-        from ae2_ros.recordings.lerobot.task import dataset_marks
-
-        marks |= dataset_marks(root, clips)
-    used = {clip.recording.name for clip in clips}
-    good = (clip for clip in clips if not clip.outcome or clip.outcome.result == "succeeded")
-    return resolve_phases(
-        {name: own for name, own in marks.items() if name in used},
-        {clip.recording.name for clip in good if clip.split == "train"},
-    )
+    good = (clip for clip in used if not clip.outcome or clip.outcome.result == "succeeded")
+    return resolve_phases(marks, {clip.recording.name for clip in good if clip.split == "train"})
 
 
 def _own_label_file(root: Path) -> Path | None:

@@ -1,6 +1,7 @@
 """Match the names that people type with the names of phases and clips."""
 
 import re
+import sys
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -52,7 +53,7 @@ class ClipNames:
 
     def __init__(self, episodes: Mapping[str, str | None]) -> None:
         """`episodes` maps every clip's name to its episode, if it has one."""
-        self._names = episodes.keys()
+        self.names = episodes.keys()
         self._episodes: dict[str, list[str]] = defaultdict(list)
         self._whole: dict[tuple[str, ...], list[str]] = defaultdict(list)
         self._ends: dict[tuple[str, ...], list[str]] = defaultdict(list)
@@ -69,9 +70,18 @@ class ClipNames:
         """Give the clips of the episode that `typed` names, or else the one clip."""
         return self._episodes.get(_episode_key(typed)) or [self.find(typed, origin)]
 
+    def ending_in(self, typed: str) -> list[str]:
+        """Give the clips whose path ends in `typed`, with or without the suffix."""
+        return self._ends.get(_parts(typed), [])
+
+    def in_folder(self, typed: str) -> list[str]:
+        """Give the clips below the folder `typed`, such as `exo` or `train/ego/monday`."""
+        folder = f"/{'/'.join(_parts(typed))}/"
+        return [name for name in self.names if folder in f"/{name_key(name)}"]
+
     def find(self, typed: str, origin: str) -> str:
         """Give the one clip that `typed` means; `origin` says where it was typed."""
-        if typed in self._names:
+        if typed in self.names:
             return typed
         parts = _parts(typed)
         longer = (self._whole.get(parts[first:]) for first in range(1, len(parts)))
@@ -79,8 +89,22 @@ class ClipNames:
         if len(found) > 1:
             raise Ae2Error(f"{origin}: {typed!r} could be any of {some(found)}; write which.")
         if not found:
-            raise Ae2Error(f"{origin}: there is no clip {typed!r}. There are: {some(self._names)}.")
+            raise Ae2Error(f"{origin}: there is no clip {typed!r}. There are: {some(self.names)}.")
         return found[0]
+
+
+def number_range(typed: str) -> range | None:
+    """Read `45`, or `0:40` for 0 to 39, where either end may be left out. None if it is neither."""
+    match = re.fullmatch(r"(\d+)|(\d*) ?: ?(\d*)", typed.strip(), re.ASCII)
+    if match and match[1]:
+        return range(int(match[1]), int(match[1]) + 1)
+    return range(int(match[2] or 0), int(match[3] or sys.maxsize)) if match else None
+
+
+def episode_number(episode: str) -> int | None:
+    """Give 12 for `episode_000012` and for `12`."""
+    key = _episode_key(episode)
+    return int(key) if key.isdecimal() else None
 
 
 def _parts(name: str) -> tuple[str, ...]:

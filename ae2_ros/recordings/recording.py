@@ -4,9 +4,10 @@ import hashlib
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,6 +42,9 @@ class Recording(ABC):
         """The episode's name, if the recording is one camera of a data set."""
         return None
 
+    def check(self) -> None:  # noqa: B027
+        """Raise `Ae2Error` for a fault that shows without decoding."""
+
     def frames(
         self, rate: float | None = None, every_stamp: list[float] | None = None
     ) -> Iterator[Frame]:
@@ -50,10 +54,10 @@ class Recording(ABC):
         The stamps of all, yielded or not, are added to `every_stamp`.
         """
         first, last_period = None, -math.inf
-        for convert, stamp in self.stored():
+        for convert, stamp in self.stored(rate):
             seconds = 0.0 if first is None else stamp - first
             check_length(seconds, self.name)
-            period = math.floor(seconds * rate + _EARLY) if rate else math.inf
+            period = _period(seconds, rate) if rate else math.inf
             wanted = not rate or period > last_period
             rgb = convert() if wanted else None
             if every_stamp is not None and (rgb is not None or not wanted):
@@ -65,12 +69,56 @@ class Recording(ABC):
             raise Ae2Error(f"{self.name} has no frames.")
 
     @abstractmethod
-    def stored(self) -> Iterator[Stored]:
-        """Go through every frame, in order of time."""
+    def stored(self, rate: float | None = None) -> Iterator[Stored]:
+        """Go through every frame, in order of time. Those that `rate` leaves out need no pixels."""
 
     @abstractmethod
     def fingerprint(self) -> str:
         """Hash the content, for caches."""
+
+
+@dataclass(frozen=True)
+class Unreadable(Recording):
+    """Something that is meant as a recording, and says why it is none when it is used."""
+
+    name: str
+    cause: str
+
+    def check(self) -> NoReturn:
+        raise Ae2Error(self.cause)
+
+    def stored(self, rate: float | None = None) -> Iterator[Stored]:
+        self.check()
+
+    def fingerprint(self) -> str:
+        self.check()
+
+
+class FileState(NamedTuple):
+    """What is remembered of a file is good while this stays the same."""
+
+    path: Path
+    size: int
+    changed: int
+
+    @classmethod
+    def of(cls, path: Path) -> "FileState":
+        try:
+            status = path.stat()
+        except OSError as error:
+            raise Ae2Error(f"{path} cannot be read: {error.strerror}.") from error
+        return cls(path.absolute(), status.st_size, status.st_ctime_ns)
+
+
+def kept_at(stamps: NDArray[np.float64], rate: float | None) -> NDArray[np.bool_]:
+    """Which frames with these stamps `Recording.frames` yields at `rate`."""
+    if not rate:
+        return np.ones(len(stamps), bool)
+    return np.diff(_period(stamps, rate), prepend=-1) > 0
+
+
+def _period(seconds: Any, rate: float) -> Any:
+    return (seconds * rate + _EARLY) // 1
 
 
 def check_length(seconds: float, source: object) -> None:
@@ -86,18 +134,17 @@ def hash_files(paths: Iterable[Path], *settings: object) -> str:
     digest = hashlib.sha256(repr(settings).encode())
     for path in paths:
         try:
-            status = path.stat()
-            digest.update(_hash_file(path.absolute(), status.st_size, status.st_ctime_ns))
+            digest.update(_hash_file(FileState.of(path)))
         except OSError as error:
             raise Ae2Error(f"{path} cannot be read: {error.strerror}.") from error
     return digest.hexdigest()
 
 
 @lru_cache(maxsize=256)
-def _hash_file(path: Path, size: int, changed: int) -> bytes:
+def _hash_file(state: FileState) -> bytes:
     """Remembered while the file is unchanged, since hundreds of episodes can share one."""
     digest = hashlib.sha256()
-    with path.open("rb") as file:
+    with state.path.open("rb") as file:
         while block := file.read(1 << 20):
             digest.update(block)
     return digest.digest()

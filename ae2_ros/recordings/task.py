@@ -28,6 +28,8 @@ class Clip:
     boxes: Boxes | None = None
     episode: str | None = None  # clips with the same one are synchronised
     outcome: Outcome | None = None
+    source: Path | None = None  # the --exo folder that it is from, if it is not the task's own
+    listed: bool = True  # False: its data set's splits leave it out, unless an option names it
 
 
 @dataclass(frozen=True)
@@ -68,3 +70,9 @@ class TaskOptions:
     """Outside cameras in a LeRobot data set, the exo bags' topic, or folders of demonstrations."""
     boxes: Path | None = None
     """A boxes file to use in place of the task's own."""
+    episodes: tuple[str, ...] = ()
+    """Use only these episodes, clips or folders: numbers such as 0:40,45, or names."""
+    exclude: tuple[str, ...] = ()
+    """Leave these out."""
+    test: tuple[str, ...] = ()
+    """Hold these out of training, as test clips."""

@@ -1,7 +1,8 @@
 """The clips of a task folder: which view and split each is, and which are synchronised."""
 
 import logging
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,15 +17,20 @@ EPISODES_FILE = "episodes.csv"
 logger = logging.getLogger(__name__)
 
 
-def folder_clips(root: Path, topics: Mapping[View, str | None]) -> list[Clip]:
-    """List the clips in `{ego,exo}` and `{train,val,test}/{ego,exo}`. `topics` is for bags."""
+def folder_clips(
+    root: Path, topics: Mapping[View, str | None], added: Sequence[Path]
+) -> list[Clip]:
+    """List the clips in `{ego,exo}` and `{train,val,test}/{ego,exo}`.
+
+    `topics` is for bags. The folders that are `added` with --exo may lie anywhere.
+    """
     parents: list[tuple[Split, Path | None]] = [("train", root)]
     parents += [(split, child(root, split)) for split in SPLITS]
     clips = []
     for split, parent in parents:
         if parent is None or not parent.is_dir():
             continue
-        _warn_of_misplaced(parent)
+        _warn_of_misplaced(parent, added)
         for view in VIEWS:
             if folder := child(parent, view):
                 found = recordings_at(folder, folder.relative_to(root).as_posix(), topics[view])
@@ -40,10 +46,15 @@ def clip_names(clips: list[Clip]) -> ClipNames:
     return ClipNames({clip.recording.name: clip.episode for clip in clips})
 
 
-def _warn_of_misplaced(parent: Path) -> None:
+def _warn_of_misplaced(parent: Path, added: Sequence[Path]) -> None:
     for path in visible(parent):
-        if name_key(path.name) not in VIEWS + SPLITS and (
-            is_recording(path) or any((path / view).is_dir() for view in VIEWS)
+        if name_key(path.name) in VIEWS + SPLITS or any(
+            folder.resolve().is_relative_to(path.resolve()) for folder in added
+        ):
+            continue
+        inside = visible(path) if path.is_dir() and os.access(path, os.R_OK) else []
+        if any(name_key(p.name) in VIEWS for p in inside) or any(
+            p.is_file() and is_recording(p) for p in (path, *inside)
         ):
             logger.warning("%s is not used: clips go in [train|val|test/]ego or exo.", path)
 

@@ -46,7 +46,7 @@ class Square(Recording):
         corners[:, 0], scores[:, 0] = np.hstack([start, start + SIDE]), 0.9
         return Boxes(np.arange(self.count) / self.rate, corners, scores)
 
-    def stored(self):
+    def stored(self, rate=None):
         self.decodes.append(1)
         for index, corners in enumerate(self.boxes().corners[:, 0]):
             left, top, right, bottom = np.round(corners * [96, 64, 96, 64]).astype(int)

@@ -172,7 +172,7 @@ def test_a_depth_map_is_not_a_camera(tmp_path):
         ({"version": "v1.6"}, "v1.6.*convert it"),
         ({"version": "v4.0"}, "v4.0.*update ae2_ros"),
         ({"fps": 0}, "info.json cannot be read: fps is 0"),
-        ({"video_path": "{what}"}, "lacks the entry 'what'"),
+        ({"video_path": "{what}"}, "video_path has the unknown field 'what'"),
         ({"splits": {"test": "last"}}, "info.json cannot be read"),
     ],
 )
@@ -192,5 +192,5 @@ def test_an_episode_never_borrows_the_next_ones_frames(tmp_path):
     first, whole, last = find_recordings(tmp_path)
     assert len(stamps(whole)) == 7
     for episode, count in ((first, "5 of the 6"), (last, "4 of the 5")):
-        with pytest.raises(Ae2Error, match=f"has {count} frames of {episode.name}"):
+        with pytest.raises(Ae2Error, match=f"episode {episode.index} has {count} frames"):
             stamps(episode)

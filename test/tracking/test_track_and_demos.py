@@ -37,7 +37,7 @@ def test_track_writes_a_row_and_a_picture_for_each_frame(toy_model, tmp_path):
     table, video = tmp_path / "run.csv", tmp_path / "beside.mp4"
     assert ae2("track", toy_model, film(tmp_path / "a.mp4"), "--csv", table, "--video", video) == 0
     found = rows(table)
-    assert list(found[0]) == ["time", "phase", "progress", "confidence", "state"]
+    assert list(found[0]) == ["time", "phase", "progress", "confidence", "state", "fault"]
     assert (found[30]["time"], found[30]["phase"], found[-1]["state"]) == ("3.000", "carry", "done")
     assert len(found) == len(list(open_recording(video).frames())) == 61
 

@@ -1,91 +1,143 @@
 """One camera of one LeRobot episode."""
 
+import logging
+from abc import abstractmethod
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import dataclass
-from functools import partial
-from itertools import islice
+from functools import cached_property, partial
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ae2_ros.errors import Ae2Error
-from ae2_ros.recordings.lerobot.dataset import Dataset, episode_name, read_rows, reading
+from ae2_ros.recordings.lerobot.dataset import Dataset, episode_name
+from ae2_ros.recordings.lerobot.files import reading
+from ae2_ros.recordings.lerobot.matching import Times, match_rows, own_frames
 from ae2_ros.recordings.names import some
-from ae2_ros.recordings.recording import Recording, Stored, check_length, hash_files
-from ae2_ros.recordings.sources.image_folder import picture_rgb
-from ae2_ros.recordings.sources.video import decode_video
+from ae2_ros.recordings.recording import Recording, Stored, check_length, hash_files, kept_at
+from ae2_ros.recordings.sources.pictures import picture_rgb
+from ae2_ros.recordings.sources.video import decode_at
+from ae2_ros.recordings.sources.video_file import list_packets
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Episode(Recording):
-    """What the data set's metadata says of an episode, however its pictures are stored."""
+    """It has one frame for each of its rows. Nothing is read until it is needed."""
 
     name: str
     index: int
-    length: int  # frames
-    fps: float
+    dataset: Dataset
+    camera: str
 
     @property
     def episode(self) -> str:
         return episode_name(self.index)
 
+    @property
+    @abstractmethod
+    def stamps(self) -> Times:
+        """Each row's stamp, as `frames` gives it."""
 
-@dataclass(frozen=True)
+    @property
+    @abstractmethod
+    def files(self) -> tuple[Path, ...]:
+        """Those that hold its pictures."""
+
+    def check(self) -> None:
+        check_length(self.stamps[-1], f"{self.dataset.root}: episode {self.index}")
+
+    def fingerprint(self) -> str:
+        return hash_files(self.files, *self._choice(), self.stamps.tobytes())
+
+    @abstractmethod
+    def _choice(self) -> tuple[object, ...]:
+        """What picks its pictures from `files`."""
+
+
 class VideoEpisode(Episode):
     """A stretch of a video that other episodes may share."""
 
-    path: Path
-    start: float  # seconds into the file
+    @property
+    def stamps(self) -> Times:
+        return self._matched[1]
 
-    def stored(self) -> Iterator[Stored]:
-        count = 0
-        stop = self.start + (self.length - 0.5) / self.fps
-        with closing(decode_video(self.path, self.start - 0.5 / self.fps)) as decoded:
-            for rgb, stamp in islice(decoded, self.length):
-                if stamp > stop:  # this frame is the next episode's
-                    break
-                yield Stored(rgb, count / self.fps)
-                count += 1
-        if count < self.length:
-            raise Ae2Error(f"{self.path} has {count} of the {self.length} frames of {self.name}.")
+    @property
+    def video_times(self) -> Times:
+        """The time of each row's frame in the video file."""
+        return self._matched[0]
 
-    def fingerprint(self) -> str:
-        return hash_files([self.path], self.start, self.length, self.fps)
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return (self.dataset.video_part(self.index, self.camera).path,)
+
+    def stored(self, rate: float | None = None) -> Iterator[Stored]:
+        kept = kept_at(self.stamps, rate)
+        pictures = decode_at(self.files[0], self.video_times[kept])
+        for is_kept, stamp in zip(kept, self.stamps.tolist(), strict=True):
+            yield Stored(next(pictures) if is_kept else lambda: None, stamp)
+
+    def _choice(self) -> tuple[object, ...]:
+        return (self.video_times.tobytes(),)
+
+    @cached_property
+    def _matched(self) -> tuple[Times, Times]:
+        part, fps = self.dataset.video_part(self.index, self.camera), self.dataset.fps
+        if not part.path.is_file():
+            raise Ae2Error(f"Episode {self.index} has no video: {part.path} is missing.")
+        rows = self.dataset.row_times(self.index)
+        times = np.sort(list_packets(part.path).times)
+        frames, start = own_frames(times, part, len(rows), fps)
+        subject = f"{part.path}: episode {self.index}"
+        if start > times[-1]:
+            raise Ae2Error(f"{subject} should start at {start:.2f} s, after the video's end.")
+        matched = match_rows(frames, start, rows, fps, subject)
+        lack = part.last_stop + start - part.start - (times[-1] + 1 / fps)
+        if lack > 1.5 / fps and part.stop < part.last_stop:  # which episode lost frames is unknown
+            logger.warning(
+                "%s may be out of step: the file is %.1f s shorter than meta/episodes says.",
+                *(subject, lack),
+            )
+        return matched
 
 
-@dataclass(frozen=True)
 class ImageEpisode(Episode):
     """Pictures that are stored in the data set's parquet files."""
 
-    root: Path
-    path: Path
-    camera: str
+    @cached_property
+    def stamps(self) -> Times:
+        count = len(self.dataset.row_times(self.index)) if self.files else 0
+        return np.arange(count) / self.dataset.fps
 
-    def stored(self) -> Iterator[Stored]:
-        cells = read_rows(self.path, self.index, self.length, [self.camera])[self.camera]
-        for index, cell in enumerate(cells):
-            stored = cell.as_py() or b""
-            if isinstance(stored, dict):  # the `datasets` library's Image: bytes, or else a path
-                with reading(self.root / (stored.get("path") or "")):
-                    stored = stored["bytes"] or (self.root / stored["path"]).read_bytes()
-            source = f"{self.path}, frame {index} of {self.name}"
-            yield Stored(partial(picture_rgb, stored, source), index / self.fps)
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return self.dataset.data_files(self.index)
 
-    def fingerprint(self) -> str:
-        return hash_files([self.path], self.camera, self.index, self.fps)
+    def stored(self, rate: float | None = None) -> Iterator[Stored]:
+        cells = self.dataset.rows(self.index, [self.camera])[self.camera]
+        for row, stamp in enumerate(self.stamps.tolist()):
+            yield Stored(partial(self._picture, cells[row].as_py(), row), stamp)
+
+    def _choice(self) -> tuple[object, ...]:
+        return self.camera, self.index
+
+    def _picture(self, cell: dict | bytes | None, row: int) -> NDArray[np.uint8]:
+        if isinstance(cell, dict):  # the `datasets` library's Image: bytes, or else a path
+            path = self.dataset.root / (cell.get("path") or "")
+            with reading(path):
+                cell = cell.get("bytes") or (path.read_bytes() if cell.get("path") else None)
+        source = f"{self.files[0]}, frame {row} of {self.name}"
+        if not isinstance(cell, bytes):
+            raise Ae2Error(f"{source}: the row holds no picture.")
+        return picture_rgb(cell, source)
 
 
-def open_episode(dataset: Dataset, camera: str, episode: int) -> Recording:
-    """Open an episode as seen by `camera`, a feature that `Dataset.camera` gave."""
+def open_episode(dataset: Dataset, camera: str, episode: int) -> Episode:
+    """Give an episode as seen by `camera`, a feature that `Dataset.camera` gave."""
     if episode not in dataset.episodes:
         choices = some(map(str, dataset.episodes))
         raise Ae2Error(f"No episode {episode} in {dataset.root}. It has: {choices}.")
-    name = f"{dataset.short_name(camera)}/{episode_name(episode)}"
-    length = dataset.episodes[episode]["length"]
-    if length < 1:
-        raise Ae2Error(f"{dataset.root}: episode {episode} has no frames.")
-    check_length(length / dataset.fps, f"{dataset.root}: episode {episode}")
-    if dataset.features[camera]["dtype"] == "video":
-        part = dataset.video_part(episode, camera)
-        return VideoEpisode(name, episode, length, dataset.fps, *part)
-    path = dataset.data_path(episode)
-    return ImageEpisode(name, episode, length, dataset.fps, dataset.root, path, camera)
+    kind = VideoEpisode if dataset.features[camera]["dtype"] == "video" else ImageEpisode
+    return kind(f"{dataset.short_name(camera)}/{episode_name(episode)}", episode, dataset, camera)

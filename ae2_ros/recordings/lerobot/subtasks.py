@@ -1,31 +1,30 @@
 """A LeRobot data set's subtask annotations, in each of the three forms that LeRobot writes."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+import numpy as np
 import pyarrow.parquet as pq
 
-from ae2_ros.recordings.labels.phases import Mark
-from ae2_ros.recordings.lerobot.dataset import Dataset, read_rows, reading
+from ae2_ros.recordings.lerobot.dataset import Dataset
+from ae2_ros.recordings.lerobot.files import reading
 
-Start = tuple[str | None, float]  # a subtask, or None for the end, and when it starts
+Start = tuple[str | None, float]  # a subtask, or None for the end, and the row at which it starts
+Annotated = Iterator[tuple[int, list[Start]]]
 
 
-def subtask_marks(dataset: Dataset) -> dict[int, list[Mark]]:
-    """Give the marks of each annotated episode, from the first form that the data set has."""
+def subtask_starts(dataset: Dataset, episodes: Sequence[int]) -> dict[int, list[Start]]:
+    """Give those of `episodes` that are annotated, from the first form that the data set has."""
     for form in (_sarm_columns, _subtask_indices, _language_rows):
         with reading(dataset.root):
-            marks = {
-                episode: [
-                    Mark(name, start, f"{dataset.root}, subtasks of episode {episode}")
-                    for name, start in _lasting(starts)
-                ]
-                for episode, starts in form(dataset)
+            found = {
+                episode: _lasting(starts)
+                for episode, starts in form(dataset, episodes)
                 if any(name for name, _ in starts)
             }
-        if marks:
-            return marks
+        if found:
+            return found
     return {}
 
 
@@ -34,21 +33,22 @@ def _lasting(starts: list[Start]) -> list[Start]:
     return [(name, start) for start, name in {start: name for name, start in starts}.items()]
 
 
-def _sarm_columns(dataset: Dataset) -> Iterator[tuple[int, list[Start]]]:
+def _sarm_columns(dataset: Dataset, episodes: Sequence[int]) -> Annotated:
     """Lists of names and frames in each episode's metadata, from SARM's annotation script."""
     for prefix in ("sparse_subtask", "subtask", "dense_subtask"):
         rows = {e: row for e, row in dataset.episodes.items() if row.get(f"{prefix}_names")}
         # Beside dense annotations, the script writes one sparse stage that spans the episode.
         if any(len(row[f"{prefix}_names"]) > 1 for row in rows.values()):
-            for episode, row in rows.items():
+            for episode in filter(rows.__contains__, episodes):
+                row = rows[episode]
                 frames = [*row[f"{prefix}_start_frames"], row[f"{prefix}_end_frames"][-1] + 1]
                 names = [*row[f"{prefix}_names"], None]
                 pairs = zip(names, frames, strict=True)
-                yield episode, [(n, f / dataset.fps) for n, f in pairs if f < row["length"]]
+                yield episode, [(n, f) for n, f in pairs if f < row["length"]]
             return
 
 
-def _subtask_indices(dataset: Dataset) -> Iterator[tuple[int, list[Start]]]:
+def _subtask_indices(dataset: Dataset, episodes: Sequence[int]) -> Annotated:
     """A `subtask_index` on every frame, into the rows of meta/subtasks.parquet."""
     path = dataset.root / "meta" / "subtasks.parquet"
     if "subtask_index" not in dataset.features or not path.exists():
@@ -58,25 +58,25 @@ def _subtask_indices(dataset: Dataset) -> Iterator[tuple[int, list[Start]]]:
         pandas = json.loads((table.schema.metadata or {}).get(b"pandas", "{}"))
         column = "subtask" if "subtask" in table.column_names else pandas["index_columns"][0]
         names = dict(enumerate(table[column].to_pylist()))
-    for episode, row in dataset.episodes.items():
-        rows = read_rows(dataset.data_path(episode), episode, row["length"], ["subtask_index"])
-        cells = rows["subtask_index"].to_pylist()
+    for episode in episodes:
+        cells = dataset.rows(episode, ["subtask_index"])["subtask_index"].to_pylist()
         named = [names.get(cell[0] if isinstance(cell, list) else cell) for cell in cells]
         known = [(name, frame) for frame, name in enumerate(named) if name is not None]
-        starts: list[Start] = [
-            (name, next(run)[1] / dataset.fps) for name, run in groupby(known, lambda k: k[0])
-        ]
+        starts: list[Start] = [(name, next(run)[1]) for name, run in groupby(known, lambda k: k[0])]
         if known and named[-1] is None:
-            starts.append((None, (known[-1][1] + 1) / dataset.fps))
+            starts.append((None, known[-1][1] + 1))
         yield episode, starts
 
 
-def _language_rows(dataset: Dataset) -> Iterator[tuple[int, list[Start]]]:
+def _language_rows(dataset: Dataset, episodes: Sequence[int]) -> Annotated:
     """Rows of style `subtask` in `language_persistent`, which every frame repeats."""
     column = "language_persistent"
     if column not in dataset.features:
         return
-    for episode, row in dataset.episodes.items():
-        cell = read_rows(dataset.data_path(episode), episode, row["length"], [column])[column][0]
-        spoken = cell.as_py() or []
-        yield episode, [(r["content"], r["timestamp"]) for r in spoken if r["style"] == "subtask"]
+    for episode in episodes:
+        spoken = dataset.rows(episode, [column])[column][0].as_py() or []
+        subtasks = [row for row in spoken if row["style"] == "subtask"]
+        times = dataset.row_times(episode)
+        rows = np.arange(len(times))
+        times = times if (np.diff(times) > 0).all() else rows / dataset.fps
+        yield episode, [(s["content"], np.interp(s["timestamp"], times, rows)) for s in subtasks]

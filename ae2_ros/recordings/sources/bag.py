@@ -35,7 +35,7 @@ class Bag(Recording):
         files = visible(self.path) if self.path.is_dir() else [self.path]
         return hash_files(filter(Path.is_file, files), self.topic)
 
-    def stored(self) -> Iterator[Stored]:
+    def stored(self, rate: float | None = None) -> Iterator[Stored]:
         clock = _Clock()
         count, tried, faults = 0, 0, []
 

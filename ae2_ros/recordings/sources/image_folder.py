@@ -9,14 +9,13 @@ from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from ae2_ros.errors import Ae2Error
 from ae2_ros.recordings.names import child
 from ae2_ros.recordings.recording import Recording, Stored, check_length, hash_files
-from ae2_ros.recordings.sources.pictures import BadFrame, decode_picture
+from ae2_ros.recordings.sources.pictures import picture_rgb
 
 DEFAULT_RATE = 30.0
 RATE_FILE = "fps.txt"
@@ -33,7 +32,7 @@ class ImageFolder(Recording):
     files: tuple[Path, ...]
     stamps: tuple[float, ...]
 
-    def stored(self) -> Iterator[Stored]:
+    def stored(self, rate: float | None = None) -> Iterator[Stored]:
         for path, stamp in zip(self.files, self.stamps, strict=True):
             yield Stored(partial(_read, path), stamp)
 
@@ -46,16 +45,6 @@ def _read(path: Path) -> NDArray[np.uint8]:
         return picture_rgb(path.read_bytes(), path)
     except OSError as error:
         raise Ae2Error(f"{path} cannot be read: {error.strerror}.") from error
-
-
-def picture_rgb(content: bytes, source: object) -> NDArray[np.uint8]:
-    """Decode a stored picture, upright; `source` names it if it cannot be."""
-    try:
-        pixels = decode_picture(content)
-    except BadFrame as error:
-        raise Ae2Error(f"{source}: {error}") from error
-    cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB, dst=pixels)
-    return pixels
 
 
 def image_folder(folder: Path, entries: Sequence[Path], name: str) -> ImageFolder | None:

@@ -57,6 +57,16 @@ def decode_picture(data: bytes, flags: int = cv2.IMREAD_COLOR) -> NDArray[np.uin
     return np.asarray(pixels, np.uint8)
 
 
+def picture_rgb(content: bytes, source: object) -> NDArray[np.uint8]:
+    """Decode a stored picture, upright; `source` names it if it cannot be."""
+    try:
+        pixels = decode_picture(content)
+    except BadFrame as error:
+        raise Ae2Error(f"{source}: {error}") from error
+    cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB, dst=pixels)
+    return pixels
+
+
 def _png_header(data: bytes) -> tuple[int, int, bool]:
     width, height = struct.unpack_from(">II", data, 16)
     return width, height, data.rfind(b"IEND") > 0

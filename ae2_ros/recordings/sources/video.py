@@ -1,8 +1,7 @@
 """Video files, as phones and cameras save them."""
 
 import logging
-from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,10 +13,9 @@ from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
 from ae2_ros.errors import Ae2Error
-from ae2_ros.recordings.limits import MAX_SIDE
 from ae2_ros.recordings.recording import Recording, Stored, check_length, hash_files
 from ae2_ros.recordings.sources.presentation import Presenter
-from ae2_ros.recordings.sources.truncation import check_whole
+from ae2_ros.recordings.sources.video_file import Packets, frame_period, list_packets, opened
 
 VIDEO_SUFFIXES = (
     *(".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".3gp"),
@@ -34,33 +32,36 @@ class Video(Recording):
     path: Path
     name: str
 
-    def stored(self) -> Iterator[Stored]:
-        return decode_video(self.path)
+    def check(self) -> None:
+        check_length(self.stamps()[-1], self.path)
+
+    def stored(self, rate: float | None = None) -> Iterator[Stored]:
+        self.check()
+        count = 0
+        for frame in decode_video(self.path):
+            count += 1
+            yield frame
+        # Only a warning, since a clip that was trimmed between key frames loses a few this way too.
+        if count < (listed := len(self.stamps())):
+            logger.warning("%s: only %d of its %d frames can be decoded.", self.path, count, listed)
 
     def fingerprint(self) -> str:
         return hash_files([self.path])
 
     def stamps(self) -> NDArray[np.float64]:
         """Give the frames' stamps without decoding them."""
-        with _opened(self.path) as (container, stream):
-            packets = (p for p in container.demux(stream) if not p.is_discard)
-            times = np.sort([float(p.pts * p.time_base) for p in packets if p.pts is not None])
-        if not len(times):
-            raise Ae2Error(f"{self.path} has no frames.")
+        times = np.sort(list_packets(self.path).times)
         return times - times[0]
 
 
 def decode_video(path: Path, start: float | None = None) -> Generator[Stored, None, None]:
     """Decode a file, or its part from `start` seconds on. Stamps are the file's own, and rise."""
-    with _opened(path) as (container, stream):
-        stream.thread_type = "AUTO"
-        period = 1 / float(stream.guessed_rate or 30)
-        if start is not None and start > 0 and stream.time_base:
-            container.seek(int(start / stream.time_base), stream=stream)
-        if start is None:  # a part may come from a file of many episodes
-            check_length(float((stream.duration or 0) * (stream.time_base or 0)), path)
+    with opened(path) as (container, stream):
+        period = frame_period(stream)
+        if start is not None:
+            _seek(container, stream, start)
         presenter, last = None, None
-        for frame in _whole_frames(container, stream, path, max(1.5 * period, 0.1), bool(start)):
+        for frame in _decoded(container.demux(stream), path):
             stamp = _time(frame, container)
             if last is not None and (stamp is None or stamp <= last):
                 stamp = last + period / (1 if stamp is None else 2)
@@ -70,62 +71,59 @@ def decode_video(path: Path, start: float | None = None) -> Generator[Stored, No
                 yield Stored(partial(presenter.rgb, frame), stamp)
 
 
+def decode_at(path: Path, times: NDArray[np.float64]) -> Iterator[Callable[[], NDArray[np.uint8]]]:
+    """Decode the frames at `times`, which `list_packets` gave and which never fall.
+
+    Frames that none of them depends on are not decoded. In a LeRobot video, where every second
+    frame is a key frame, that is most of the others.
+    """
+    packets = list_packets(path)
+    with opened(path) as (container, stream):
+        starts = packets.times[packets.is_key & (packets.times <= times[0])]
+        _seek(container, stream, starts.max(initial=0))
+        # H.265's key frames may leave the decoder counting on from the frames before them.
+        spare = set() if stream.codec_context.name == "hevc" else _spare(packets, times)
+        needed = (
+            packet
+            for packet in container.demux(stream)
+            if packet.pts is None or float(packet.pts * packet.time_base) not in spare
+        )
+        done, presenter = 0, None
+        for frame in _decoded(needed, path):
+            while _time(frame, container) == times[done]:
+                presenter = presenter or Presenter(frame)
+                yield partial(presenter.rgb, frame)
+                done += 1
+                if done == len(times):
+                    return
+    raise Ae2Error(f"{path} is damaged: its frame at {times[done]:.2f} s cannot be decoded.")
+
+
+def _spare(packets: Packets, wanted: NDArray[np.float64]) -> set[float]:
+    """The times of the frames from which no wanted one follows before the next key frame."""
+    if (np.diff(packets.times) <= 0).any():  # B-frames depend on later frames too
+        return set()
+    rows = np.searchsorted(packets.times, wanted)
+    between = np.arange(rows[0], rows[-1])
+    group = np.cumsum(packets.is_key)
+    next_wanted = rows[np.searchsorted(rows, between)]
+    return set(packets.times[between[group[next_wanted] != group[between]]].tolist())
+
+
+def _seek(container: InputContainer, stream: VideoStream, seconds: float) -> None:
+    if seconds > 0 and stream.time_base:
+        container.seek(round(seconds / stream.time_base), stream=stream)
+
+
 def _time(frame: av.VideoFrame, container: InputContainer) -> float | None:
-    if container.format.name == "avi":  # it keeps no presentation times, only the order
-        return None if frame.dts is None else float(frame.dts * (frame.time_base or 0))
-    return frame.time
+    tick = frame.dts if container.format.name == "avi" else frame.pts  # AVI keeps only the order
+    return None if tick is None else float(tick * (frame.time_base or 0))
 
 
-def _whole_frames(
-    container: InputContainer, stream: VideoStream, path: Path, slack: float, sought: bool
-) -> Iterator[av.VideoFrame]:
-    """Decode to the end, then compare what came with what the container promised."""
-    count, packets, reached = 0, 0, 0.0
-    for packet in container.demux():
-        if packet.pts is not None and packet.time_base:
-            reached = max(reached, float((packet.pts + (packet.duration or 0)) * packet.time_base))
-        if packet.stream is not stream:
-            continue
-        frames = stream.decode(packet)
-        if packet.is_corrupt or any(frame.is_corrupt for frame in frames):
-            raise Ae2Error(f"{path} is damaged or cut short near frame {count}.")
-        count += len(frames)
-        packets += bool(packet.size) and not packet.is_discard
-        yield from frames
-    # Matroska's reader steps over what it cannot parse, such as an unfinished download's zeros.
-    declared = (container.duration or 0) / av.time_base
-    if "matroska" in container.format.name and reached < declared - slack:
-        raise Ae2Error(f"{path} is cut short: it ends at {reached:.2f} of {declared:.2f} s.")
-    # Only a warning, since a clip that was trimmed between key frames loses a few this way too.
-    stored = max(packets, sum(not entry.is_discard for entry in stream.index_entries))
-    if count < stored and not sought:
-        logger.warning("%s: only %d of its %d frames can be decoded.", path, count, stored)
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
-    try:
-        check_whole(path)
-        # FFmpeg would take the start of a relative name such as "take:2.mp4" for a protocol.
-        with av.open(str(path.absolute()), metadata_errors="replace") as container:
-            stream = container.streams.best("video")
-            if not isinstance(stream, VideoStream) or stream.codec_context is None:
-                raise Ae2Error(f"{path} has no frames: it holds no video that FFmpeg can decode.")
-            if max(stream.width, stream.height) > MAX_SIDE:
-                raise Ae2Error(
-                    f"{path} is {stream.width} x {stream.height} pixels; "
-                    f"the limit is {MAX_SIDE} a side."
-                )
-            yield container, stream
-    except (av.FFmpegError, OSError) as error:
-        raise Ae2Error(f"{path} cannot be read as a video: {_cause(path, error)}.") from error
-
-
-def _cause(path: Path, error: av.FFmpegError | OSError) -> str:
-    if not isinstance(error, OSError) and path.stat().st_size < 1024:
-        content = path.read_bytes()
-        if content.startswith(b"version https://git-lfs"):
-            return "it is a Git LFS pointer; run git lfs pull"
-        if not content:
-            return "the file is empty"
-    return str(error.strerror)
+def _decoded(packets: Iterable[av.Packet], path: Path) -> Iterator[av.VideoFrame]:
+    for packet in packets:
+        for frame in packet.decode():
+            assert isinstance(frame, av.VideoFrame)
+            if frame.is_corrupt:
+                raise Ae2Error(f"{path} is damaged near {frame.time or 0:.2f} s; copy it again.")
+            yield frame
