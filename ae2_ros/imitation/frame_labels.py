@@ -1,0 +1,71 @@
+"""Label every frame of one recording, with hindsight."""
+
+from collections import deque
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ae2_ros.cache import cached, digest
+from ae2_ros.encoder import Embedded, Encoder
+from ae2_ros.recordings import Recording
+from ae2_ros.recordings.lerobot.episode import Episode
+from ae2_ros.tracker import Tracker
+
+RATE = 5.0  # frames a second that are embedded; the others get their labels from these
+SCHEMA = pa.schema(
+    [
+        ("index", pa.int64()),
+        ("episode_index", pa.int64()),
+        ("frame_index", pa.int64()),
+        ("progress_sparse", pa.float32()),
+        ("phase", pa.string()),
+        ("lost", pa.bool_()),
+        ("time", pa.float64()),
+        ("fault", pa.string()),
+        ("succeeded", pa.bool_()),
+    ]
+)
+
+
+def label_frames(recording: Recording, number: int, tracker: Tracker) -> pa.Table:
+    """Give a row of `SCHEMA` for each frame. `index` is null outside a data set.
+
+    `fault` is set on one frame at most: where the first fault that was never cleared began, or
+    else the first that was.
+    """
+    embedded, stamps = _embed(recording, tracker.encoder)
+    smoothed = tracker.smooth(embedded)
+    nearest = np.searchsorted((embedded.stamps[:-1] + embedded.stamps[1:]) / 2, stamps)
+    faults = np.full(len(stamps), "", object)
+    live = tracker.follow(embedded)
+    if first := next((row for row, estimate in enumerate(live) if estimate.fault), None):
+        faults[np.abs(stamps - embedded.stamps[first]).argmin()] = live[first].fault
+    if isinstance(recording, Episode):
+        indices = recording.dataset.rows(number).columns
+    else:
+        indices = [pa.nulls(len(stamps)), np.full(len(stamps), number), np.arange(len(stamps))]
+    labels = [
+        np.interp(stamps, embedded.stamps, smoothed.progress).astype(np.float32),
+        np.array(tracker.model.graph.phases, object)[smoothed.step[nearest]],
+        smoothed.lost[nearest],
+        stamps,
+        faults,
+        np.full(len(stamps), smoothed.progress.max() > 0.9),
+    ]
+    return pa.table([*indices, *labels], schema=SCHEMA)
+
+
+def _embed(recording: Recording, encoder: Encoder) -> tuple[Embedded, NDArray[np.float64]]:
+    """Give the vectors of some frames and the stamps of all. A second call decodes nothing."""
+    key = digest(recording.fingerprint(), RATE)
+    stamps: list[float] = []
+    embedded = encoder.embed_once(key, lambda: recording.frames(RATE, stamps))
+
+    def keep_stamps(folder: Path) -> None:
+        if not stamps:  # the vectors were in the cache
+            deque(recording.frames(RATE, stamps), maxlen=0)
+        np.save(folder / "stamps.npy", stamps)
+
+    return embedded, np.load(cached("stamps", key, keep_stamps) / "stamps.npy")
