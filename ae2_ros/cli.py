@@ -14,7 +14,7 @@ COMMANDS = {
     "track": "Follow a recording as the node would, frame by frame.",
     "evaluate": "Score a model on a task's test clips.",
     "demos": "Add demonstrations to a model without training again.",
-    "label": "Write progress for every frame of a LeRobot data set.",
+    "label": "Write progress and outcomes for a data set, or a folder of runs.",
     "sync": "Play two recordings side by side at one pace.",
     "detect": "Find hands and objects, for the paper's encoder.",
     "export": "Make a model folder from a training checkpoint.",
