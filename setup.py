@@ -8,6 +8,10 @@ from setuptools import find_packages, setup
 NODES = ("tracker", "player", "visualizer")
 HAS_GPU_WHEEL = "sys_platform == 'linux' and platform_machine == 'x86_64'"
 NO_GPU_WHEEL = "sys_platform != 'linux' or platform_machine != 'x86_64'"
+# torch and ONNX Runtime must want the same CUDA, or two cuDNNs are unpacked into one folder.
+# PyPI's builds moved to 13 at torch 2.11 and ONNX Runtime 1.27, which has no wheel for Python 3.10.
+CUDA_12 = f"{HAS_GPU_WHEEL} and python_version < '3.11'"
+CUDA_13 = f"{HAS_GPU_WHEEL} and python_version >= '3.11'"
 
 
 def shared(folder, pattern="*"):
@@ -48,10 +52,12 @@ setup(
         "filelock>=3",
         "jinja2>=3",
         "numpy>=1.24",
+        "onnx>=1.17",
         # The two wheels own one folder, so never both. The GPU wheel runs without a GPU too.
         f"onnxruntime-gpu>=1.21; {HAS_GPU_WHEEL}",
         f"onnxruntime>=1.21; {NO_GPU_WHEEL}",
         "opencv-python-headless>=4.8,<5",
+        "packaging>=24.2",  # colcon's setuptools needs it, and would take Ubuntu's older one
         "pillow>=10.1",
         "pyarrow>=15,<26",  # 26 refuses NumPy 1 on import, and does not tell pip
         "pyyaml>=5.4",
@@ -63,20 +69,32 @@ setup(
         "tyro>=1.0",
     ],
     extras_require={
-        "gpu": [f"onnxruntime-gpu[cuda,cudnn]>=1.21; {HAS_GPU_WHEEL}", "onnx>=1.17"],
+        "gpu": [
+            f"onnxruntime-gpu[cuda,cudnn]>=1.21,<1.27; {CUDA_12}",
+            f"onnxruntime-gpu[cuda,cudnn]>=1.27; {CUDA_13}",
+        ],
         "train": [
             "accelerate>=1.0",
-            "onnx>=1.17",
             "onnxscript>=0.5",
             "timm>=1.0",
             "torch>=2.9",
+            f"torch<2.11; {CUDA_12}",
+            f"torch>=2.11; {CUDA_13}",
             "torchvision>=0.24",
             "transformers>=4.45",
         ],
         "studio": ["starlette>=0.40", "uvicorn>=0.30"],
         "imitation": ["gymnasium>=1.0"],
-        "sim": ["metaworld>=3.1,<4"],
-        "test": ["build", "hypothesis", "onnx>=1.17", "playwright", "psutil", "pytest", "wheel"],
+        "sim": ["metaworld>=3.1,<4", "stable-baselines3>=2.7"],
+        "test": [
+            "build",
+            "gymnasium>=1.0",
+            "hypothesis",
+            "playwright",
+            "psutil",
+            "pytest",
+            "wheel",
+        ],
         "lint": ["import-linter~=2.18", "mypy~=2.5.0", "ruff~=0.17.8"],
     },
 )

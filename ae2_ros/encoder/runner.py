@@ -1,8 +1,56 @@
-"""Run the encoder's graph with ONNX Runtime."""
+"""What it is to run the encoder's graph, and the way to do so on a CPU."""
 
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
 import onnxruntime as ort
+from numpy.typing import NDArray
+
+from ae2_ros.encoder.spec import EncoderSpec
 
 CUDA, CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
+
+
+class Outputs(NamedTuple):
+    """One entry a frame."""
+
+    embeddings: NDArray[np.float32]
+    features: Sequence[Any]  # left where they were computed, to be handed back as `past`
+    descriptors: NDArray[np.float32]
+
+
+class Runner(Protocol):
+    """The graph, on one device and in one precision."""
+
+    batch_size: int  # the number of frames at which it is most efficient
+
+    def __call__(self, images: NDArray[np.uint8], past: Sequence[Any], context: NDArray) -> Outputs:
+        """Embed (frames, size, size, 3) images.
+
+        `context` (frames, contexts) holds indices into `past` followed by these frames.
+        """
+
+
+class CpuRunner:
+    """Features are NumPy rows."""
+
+    batch_size = 8
+
+    def __init__(self, onnx: bytes, spec: EncoderSpec, threads: int | None = None) -> None:
+        self._session = open_cpu(onnx, threads)
+        self._spec = spec
+        self._spare = np.zeros(spec.feature_size, np.float32)  # the graph takes no empty past
+
+    def __call__(self, images: NDArray[np.uint8], past: Sequence[Any], context: NDArray) -> Outputs:
+        rows = np.array(past or [self._spare])
+        feed = self._spec.feed(images, rows, skip_spare_rows(context, len(past), len(rows)))
+        return Outputs(*self._session.run(self._spec.outputs[:3], feed))
+
+
+def skip_spare_rows(context: NDArray, used: int, rows: int) -> NDArray[np.int64]:
+    """`context` for a past that has `used` rows, once that is padded to `rows`."""
+    return context + (context >= used) * (rows - used)
 
 
 def open_cpu(onnx: bytes, threads: int | None = None) -> ort.InferenceSession:

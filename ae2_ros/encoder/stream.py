@@ -7,14 +7,14 @@ from functools import cached_property
 from hashlib import sha256
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ae2_ros.cache import cached, digest
 from ae2_ros.encoder.frames import context_indices, fit_frame
-from ae2_ros.encoder.session import CPU, Session
+from ae2_ros.encoder.session import Session
 from ae2_ros.encoder.spec import EncoderSpec
 from ae2_ros.encoder.vectors import Embedded, glance, unit
 from ae2_ros.errors import Ae2Error
@@ -33,7 +33,7 @@ class EncoderStream:
         self._session = session
         self._spec = spec
         self._stamps = np.zeros(0)
-        self._features: list[NDArray] = []
+        self._features: list[Any] = []
 
     def push(self, images: NDArray[np.uint8], stamps: NDArray[np.float64]) -> Embedded:
         """Embed the next fitted frames, (batch, size, size, 3). On an error, nothing changes."""
@@ -41,13 +41,10 @@ class EncoderStream:
         all_stamps = np.concatenate([self._stamps, stamps])
         wanted = context_indices(all_stamps, self._spec.context_seconds)[known:]
         needed = np.unique(wanted[wanted < known])
-        # One frame always sends the same shapes, as a CUDA graph requires.
-        rows = max(len(needed), len(self._spec.context_seconds), 1)
-        past = np.zeros((rows, self._spec.feature_size), np.float32)
-        for row, frame in enumerate(needed):
-            past[row] = self._features[frame]
-        context = np.where(wanted < known, np.searchsorted(needed, wanted), wanted - known + rows)
-
+        context = np.where(
+            wanted < known, np.searchsorted(needed, wanted), wanted - known + len(needed)
+        )
+        past = [self._features[frame] for frame in needed]
         embeddings, features, descriptors = self._session.run(images, past, context)
         if not (np.isfinite(embeddings).all() and np.isfinite(descriptors).all()):
             raise BadEmbedding(f"The encoder gave NaN for the frame at {stamps[0]:.3f} s.")
@@ -63,7 +60,6 @@ class Encoder:
     def __init__(self, session: Session, spec: EncoderSpec) -> None:
         self.session = session
         self.spec = spec
-        self._batch_size = 8 if session.provider == CPU else 64
 
     def stream(self) -> EncoderStream:
         """Start a recording or an attempt, with no past."""
@@ -103,13 +99,16 @@ class Encoder:
         """Yield (frames, fitted images, stamps), decoding the next batch while one is in use."""
         source = iter(frames)
 
-        def read() -> tuple[list[Stamped], list[NDArray[np.uint8]]]:
-            batch = list(islice(source, self._batch_size))
-            return batch, [fit_frame(frame[0], self.spec.image_size) for frame in batch]
+        def read() -> tuple[list[Stamped], NDArray[np.uint8], NDArray[np.float64]]:
+            batch, images = [], []
+            for frame in islice(source, self.session.run.batch_size):
+                batch.append(frame)
+                images.append(fit_frame(frame[0], self.spec.image_size))  # while it is in cache
+            return batch, np.array(images), np.array([frame[1] for frame in batch], np.float64)
 
         with ThreadPoolExecutor(1) as reader:
-            batch, images = read()
-            while batch:
+            ready = read()
+            while ready[0]:
                 coming = reader.submit(read)
-                yield batch, np.stack(images), np.array([frame[1] for frame in batch], np.float64)
-                batch, images = coming.result()
+                yield ready
+                ready = coming.result()

@@ -6,14 +6,13 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torch.utils.checkpoint import checkpoint
 
+from ae2_ros.learning.activations import BLOCK_FRAMES, run_trunk
 from ae2_ros.learning.batch import Batch, Draw, gather
 from ae2_ros.learning.network import Network
 from ae2_ros.learning.training_clip import TrainingClip
 from ae2_ros.learning.trunk import FeatureMaps
 
-BLOCK_FRAMES = 16
 CLIP_FRAMES_AT_ONCE = 128
 
 
@@ -62,10 +61,4 @@ def _maps(encoder: Network, batch: Batch) -> FeatureMaps:
     # Blank frames round the count up, since convolutions are planned anew for each batch size.
     blank = changed[0].new_zeros(-len(batch.images) % BLOCK_FRAMES, *batch.images.shape[1:])
     images = torch.cat([*changed, blank])
-    if images.is_cuda:
-        return encoder.trunk(images)
-    # A step of the paper's would hold tens of gigabytes of activations: compute them twice instead.
-    parts = [
-        checkpoint(encoder.trunk, part, use_reentrant=False) for part in images.split(BLOCK_FRAMES)
-    ]
-    return FeatureMaps(*map(torch.cat, zip(*parts, strict=True)))
+    return run_trunk(encoder.trunk, images)

@@ -98,13 +98,13 @@ class Trainer:
         torch.manual_seed(int(seeds.generate_state(1)[0]))
         self._across_ranks.train()
         loss = self._across_ranks(batch)
-        self._loss = loss.item()
+        self._accelerator.backward(loss)
+        self._loss = loss.item()  # only now, or a GPU would idle while the backward pass is queued
         if not math.isfinite(self._loss):
             raise Ae2Error(
                 f"The loss became {self._loss} at step {self.checkpoint.step}; "
                 "try a lower learning_rate."
             )
-        self._accelerator.backward(loss)
         if self._config.anneal:
             self._optimizer.param_groups[0]["lr"] = self._config.learning_rate * (1 - batch.elapsed)
         self._optimizer.step()

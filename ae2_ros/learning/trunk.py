@@ -1,11 +1,14 @@
 """A ResNet up to stride 16, which takes frames as the camera gives them."""
 
+from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import timm
 import torch
 from timm.models.resnet import ResNet
 from torch import Tensor, nn
+from torch.nn import functional
 
 from ae2_ros.errors import Ae2Error
 
@@ -43,6 +46,11 @@ class Trunk(nn.Module):
         colours = net.pretrained_cfg
         self.register_buffer("mean", 255 * torch.tensor(colours["mean"]).view(3, 1, 1))
         self.register_buffer("scale", 1 / (255 * torch.tensor(colours["std"]).view(3, 1, 1)))
+        for block in self.modules():
+            for conv, norm in pairwise(block.children()):
+                if type(conv) is nn.Conv2d and type(norm) is nn.BatchNorm2d and conv.bias is None:
+                    conv.forward = partial(_convolve, conv, norm)  # type: ignore[method-assign]
+                    norm.forward = partial(_normalise, conv, norm)  # type: ignore[method-assign]
         self.to(memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
 
     def train(self, mode: bool = True) -> "Trunk":
@@ -55,3 +63,26 @@ class Trunk(nn.Module):
     def forward(self, images: Tensor) -> FeatureMaps:
         stem = self.stem(images)
         return FeatureMaps(self.stages(stem), stem)
+
+
+def _is_learning(conv: nn.Conv2d) -> bool:
+    return torch.is_grad_enabled() and conv.weight.requires_grad
+
+
+def _convolve(conv: nn.Conv2d, norm: Any, maps: Tensor) -> Tensor:
+    """While it learns, the convolution does its batch norm too, by way of its weights.
+
+    With fixed statistics the result and the gradients are the same, and the backward pass keeps
+    half as many maps.
+    """
+    weight, bias = conv.weight, None
+    if _is_learning(conv):
+        gain = norm.weight * (norm.running_var + norm.eps).rsqrt()
+        weight, bias = weight * gain.view(-1, 1, 1, 1), norm.bias - norm.running_mean * gain
+    return functional.conv2d(
+        maps, weight, bias, conv.stride, conv.padding, conv.dilation, conv.groups
+    )
+
+
+def _normalise(conv: nn.Conv2d, norm: nn.BatchNorm2d, maps: Tensor) -> Tensor:
+    return maps if _is_learning(conv) else nn.BatchNorm2d.forward(norm, maps)

@@ -3,13 +3,13 @@
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torchvision.ops import roi_align
 
 from ae2_ros.errors import Ae2Error
 from ae2_ros.learning.config import TrainConfig
 
 HANDS = 2
 REGION_SIZE = 4
+SAMPLES_PER_BIN = 2  # along each side
 ATTENTION_HEADS = 4
 DROPOUT = 0.1
 FAINT = 0.02  # below this score a box fades to absent, so a predicted one does not flicker
@@ -41,7 +41,7 @@ class RegionTransformer(nn.Module):
         """
         boxes = boxes[:, : self.slots].clamp(0, 1)
         tokens = torch.cat(
-            [self.project_global(whole)[:, None], self.project_region(_regions(stem, boxes))], 1
+            [self.project_global(whole)[:, None], self.project_region(pool_regions(stem, boxes))], 1
         )
         frame_box = functional.pad(torch.ones_like(boxes[:, :1, :3]), (2, 0))  # 0, 0, 1, 1, 1
         boxes = torch.cat([frame_box, boxes], 1)
@@ -54,13 +54,26 @@ class RegionTransformer(nn.Module):
         return (tokens * presence[..., None]).sum(1) / presence.sum(1, keepdim=True)
 
 
-def _regions(stem: Tensor, boxes: Tensor) -> Tensor:
-    """RoIAlign: (frames, slots, channels * 16). A fixed sample count keeps empty boxes finite."""
-    frames, slots = boxes.shape[:2]
-    frame = torch.arange(frames, device=boxes.device).view(-1, 1, 1).expand(-1, slots, 1)
-    rois = torch.cat([frame.float(), boxes[..., :4].float() * stem.shape[-1]], -1).flatten(0, 1)
-    pooled = roi_align(stem, rois, REGION_SIZE, sampling_ratio=2, aligned=True)
-    return pooled.reshape(frames, slots, -1)
+def pool_regions(stem: Tensor, boxes: Tensor) -> Tensor:
+    """RoIAlign of boxes that lie in the frame: (frames, slots, channels * 16).
+
+    It is written as one matrix product. The operator itself needs a Range, and on ONNX Runtime
+    1.23 runs only on the CPU; either keeps a GPU from capturing the graph.
+    """
+    down = _bin_weights(boxes[..., 1], boxes[..., 3], stem.shape[2])
+    across = _bin_weights(boxes[..., 0], boxes[..., 2], stem.shape[3])
+    weights = down[:, :, :, None, :, None] * across[:, :, None, :, None, :]
+    pooled = weights.flatten(4).flatten(1, 3) @ stem.permute(0, 2, 3, 1).flatten(1, 2)
+    return pooled.unflatten(1, (boxes.shape[1], -1)).mT.flatten(2)
+
+
+def _bin_weights(start: Tensor, stop: Tensor, pixels: int) -> Tensor:
+    """Each pixel's share in each bin of a span, by linear interpolation: (..., bins, pixels)."""
+    count = REGION_SIZE * SAMPLES_PER_BIN
+    along = (torch.arange(count, device=start.device) + 0.5) / count
+    places = (start[..., None] + (stop - start)[..., None] * along) * pixels - 0.5
+    distances = places.clamp(0, pixels - 1)[..., None] - torch.arange(pixels, device=start.device)
+    return (1 - distances.abs()).relu().unflatten(-2, (REGION_SIZE, SAMPLES_PER_BIN)).mean(-2)
 
 
 class _Layer(nn.Module):

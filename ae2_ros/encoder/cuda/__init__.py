@@ -1,0 +1,1 @@
+"""The encoder on an NVIDIA GPU, through ONNX Runtime's CUDA provider."""
