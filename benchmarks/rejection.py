@@ -1,8 +1,8 @@
 """Show each model the other tasks' ego clips, a covered lens and noise, and count `lost`.
 
-    python benchmarks/rejection.py TASK... [--models build/accuracy]
+    python benchmarks/rejection.py TASK...
 
-The models are those that benchmarks/accuracy.py keeps for seed 0.
+It shares its models, those of seed 0, and its --keep folder with accuracy.py.
 """
 
 import sys
@@ -15,14 +15,18 @@ import tyro
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+from trials.markdown import header, row
+from trials.trial import KEEP, Trial
+from trials.variant import Variant
+
 from ae2_ros.recordings import load_task
 from ae2_ros.task import State
-from ae2_ros.tracker import Tracker
 
 CLIPS = 3  # of each task
+RATE = 5  # frames a second
 
 
-def main(tasks: tuple[Path, ...], /, models: Path = Path("build/accuracy")) -> None:
+def main(tasks: tuple[Path, ...], /, keep: Path = KEEP) -> None:
     """Print the percentage of frames that are lost, and of runs that are ever done."""
     rng = np.random.default_rng(1)
 
@@ -32,7 +36,8 @@ def main(tasks: tuple[Path, ...], /, models: Path = Path("build/accuracy")) -> N
 
     shown = {
         task.name: [
-            list(c.recording.frames()) for c in load_task(task).select("test", "ego")[:CLIPS]
+            list(c.recording.frames(RATE))
+            for c in [c for c in load_task(task).select("test", "ego") if c.labels][:CLIPS]
         ]
         for task in tasks
     }
@@ -40,9 +45,9 @@ def main(tasks: tuple[Path, ...], /, models: Path = Path("build/accuracy")) -> N
     shown["finger"] = _made(lambda: finger() + rng.normal(0, 3, (240, 320, 3)))
     shown["noise"] = _made(lambda: rng.uniform(0, 255, (240, 320, 3)))
 
-    print(f"| Model | {' | '.join(shown)} | Runs done |\n|{'---|' * (len(shown) + 2)}")
+    header("Model", *shown, "Runs done")
     for task in tasks:
-        tracker = Tracker.load(models / f"{task.name}-0")
+        tracker = Trial(task, Variant(), 0, keep).tracker
         cells, done = [], 0
         for name, runs in shown.items():
             if name == task.name:
@@ -51,7 +56,7 @@ def main(tasks: tuple[Path, ...], /, models: Path = Path("build/accuracy")) -> N
             states = [[estimate.state for _, estimate in tracker.track(run)] for run in runs]
             cells.append(f"{100 * np.mean([s is State.LOST for run in states for s in run]):.0f}")
             done += sum(State.DONE in run for run in states)
-        print(f"| {task.name} | {' | '.join(cells)} | {done} |")
+        row(task.name, *cells, done)
 
 
 def _made(draw: Callable[[], np.ndarray]) -> list[list[tuple[np.ndarray, float]]]:

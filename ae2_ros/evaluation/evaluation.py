@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -10,8 +10,7 @@ import numpy as np
 
 from ae2_ros.evaluation import tables
 from ae2_ros.evaluation.embedded_clip import EmbeddedClip
-from ae2_ros.evaluation.live import TRACKER, Played, baselines, embed, play
-from ae2_ros.evaluation.live_metrics import LiveScores, score_live
+from ae2_ros.evaluation.live import TRACKER, Played, baselines, embed, play, score_played
 from ae2_ros.evaluation.mistakes import boundary_errors, confusion
 from ae2_ros.evaluation.outcomes import score_outcomes
 from ae2_ros.evaluation.representation import (
@@ -21,7 +20,6 @@ from ae2_ros.evaluation.representation import (
     score_representation,
 )
 from ae2_ros.evaluation.scorable import in_terms_of, require_unseen, scorable
-from ae2_ros.evaluation.truth import Answers, Truth
 from ae2_ros.evaluation.verdict import judge
 from ae2_ros.progress_bar import with_progress
 from ae2_ros.recordings import Clip, Task
@@ -53,11 +51,8 @@ class Evaluation:
             play(tracker, clip, embed(tracker, clip), rivals, disturbances, rng)
             for clip in with_progress(clips, "Following", len(clips))
         ]
-        straight = [run.straight for run in self.played if run.straight]
-        disturbed = [replay for run in self.played for replay in run.disturbed]
-        kinds = {"straight": straight, "disturbed": disturbed}
-        self.live = {kind: _by_method(runs) for kind, runs in kinds.items() if runs}
-        tracked = [(truth, answers[TRACKER]) for truth, answers in straight]
+        self.live = score_played(self.played)
+        tracked = [run.tracked for run in self.played if run.tracked]
         self.boundaries, self.confusion = boundary_errors(tracked), confusion(tracked)
         self.outcomes = score_outcomes([run.ending for run in self.played])
         self.verdict = judge(self.live.get("straight", {}), self.boundaries, self.outcomes)
@@ -114,10 +109,6 @@ class Evaluation:
         for name, clips in with_progress(columns.items(), "Scoring", len(columns)):
             self.paper[name] = score_representation(clips[: len(train)], clips[len(train) :])
         self.few_shot = score_few_shot(embedded[: len(train)], embedded[len(train) :])
-
-
-def _by_method(runs: Sequence[tuple[Truth, Mapping[str, Answers]]]) -> dict[str, LiveScores]:
-    return {name: score_live([(truth, own[name]) for truth, own in runs]) for name in runs[0][1]}
 
 
 def _went_well(clip: Clip) -> bool:

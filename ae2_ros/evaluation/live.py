@@ -1,6 +1,6 @@
 """Play a task's ego clips to the tracker and its baselines, straight and disturbed."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,9 +8,10 @@ import numpy as np
 
 from ae2_ros.encoder import Embedded
 from ae2_ros.evaluation.live_baselines import TimingProbe, clock, nearest_neighbour, online_dtw
+from ae2_ros.evaluation.live_metrics import LiveScores, score_live
 from ae2_ros.evaluation.live_runs import disturb
 from ae2_ros.evaluation.outcomes import Ending
-from ae2_ros.evaluation.truth import Answers, Truth
+from ae2_ros.evaluation.truth import Answered, Answers, Truth
 from ae2_ros.recordings import Clip, Outcome
 from ae2_ros.task import Model
 from ae2_ros.tracker import Tracker
@@ -27,6 +28,11 @@ class Played:
     ending: Ending
     straight: tuple[Truth, Mapping[str, Answers]] | None = None  # answers by method
     disturbed: tuple[tuple[Truth, Mapping[str, Answers]], ...] = ()
+
+    @property
+    def tracked(self) -> Answered | None:
+        """The truth of the straight run, and the tracker's answers."""
+        return (self.straight[0], self.straight[1][TRACKER]) if self.straight else None
 
 
 def embed(tracker: Tracker, clip: Clip) -> Embedded:
@@ -79,3 +85,16 @@ def play(
         disturbed.append((truth.replayed(frames, stamps), answers(run, tracked)))
     straight = truth, answers(seen, Answers.of(estimates))
     return Played(clip, Ending.of(name, outcome, seen.stamps, estimates), straight, (*disturbed,))
+
+
+def score_played(played: Sequence[Played]) -> dict[str, dict[str, LiveScores]]:
+    """Scores by the kind of run, straight or disturbed, and then by method."""
+    kinds = {
+        "straight": [run.straight for run in played if run.straight],
+        "disturbed": [replay for run in played for replay in run.disturbed],
+    }
+    return {
+        kind: {name: score_live([(truth, own[name]) for truth, own in runs]) for name in runs[0][1]}
+        for kind, runs in kinds.items()
+        if runs
+    }

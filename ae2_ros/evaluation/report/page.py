@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ae2_ros.drawing.canvas import phase_colour
 from ae2_ros.evaluation.evaluation import Evaluation
-from ae2_ros.evaluation.live import TRACKER, embed
+from ae2_ros.evaluation.live import embed
 from ae2_ros.evaluation.mistakes import NO_PHASE
 from ae2_ros.evaluation.report.stills import photograph
 from ae2_ros.evaluation.report.timeline import Timeline
@@ -25,11 +25,7 @@ MOST_CLIPS = 6  # of each view, in the pictures of the encoder
 def render_report(title: str, evaluation: Evaluation) -> str:
     """The whole page. A section that these clips cannot fill is left out."""
     played, phases = evaluation.played, evaluation.tracker.model.graph.phases
-    timelines = [
-        Timeline(run.clip.recording.name, run.straight[0], run.straight[1][TRACKER])
-        for run in played
-        if run.straight
-    ]
+    timelines = [Timeline(run.clip.recording.name, *run.tracked) for run in played if run.tracked]
     worst = {"Wrong outcomes": wrong_outcomes(played), "Wrong phases": wrong_phases(played)}
     views = _views(evaluation)
     retrieved = [still for rows in views["strips"].values() for row in rows for still in row]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ae2_ros.evaluation.live import TRACKER, Played
+from ae2_ros.evaluation.live import Played
 from ae2_ros.evaluation.mistakes import mistakes
 from ae2_ros.evaluation.report.stills import Still
 
@@ -12,10 +12,10 @@ MOST = 5  # of each kind
 def wrong_phases(played: Sequence[Played]) -> list[Still]:
     """The middle frames of the longest stretches with a wrong phase."""
     found = [
-        (mistake, run.clip.recording, run.straight[0].stamps)
+        (mistake, run.clip.recording, run.tracked[0].stamps)
         for run in played
-        if run.straight
-        for mistake in mistakes(run.straight[0], run.straight[1][TRACKER])
+        if run.tracked
+        for mistake in mistakes(*run.tracked)
     ]
     stills = []
     for mistake, recording, stamps in sorted(found, key=lambda row: -row[0].seconds)[:MOST]:
@@ -43,8 +43,8 @@ def _wrong_outcome(run: Played) -> Iterator[tuple[int, Still]]:
         yield 0, still(when, f"This run failed, but was done at {ending.done_at:.1f} s.")
     elif ending.failed and ending.at is not None and ending.delay is None:
         yield 2, still(ending.at, "It went wrong here, and no fault followed.")
-    if not ending.failed and run.straight and ending.done_at is not None:
-        truth = run.straight[0]
+    if not ending.failed and run.tracked and ending.done_at is not None:
+        truth = run.tracked[0]
         if not truth.may_be_done[truth.stamps == ending.done_at].all():
             yield 1, still(ending.done_at, "It said done here, too early.")
     if ending.is_clean and ending.faults:

@@ -1,0 +1,1 @@
+"""What the accuracy, outcome and rejection benchmarks share."""
