@@ -28,7 +28,6 @@ from ae2_ros.learning.frame_cache import CachedClip, cache_clips
 from ae2_ros.learning.learner import Learner
 from ae2_ros.learning.network import Network
 from ae2_ros.learning.objectives import OBJECTIVES
-from ae2_ros.learning.pipeline import prepare_training
 from ae2_ros.learning.sampling import Pairing
 from ae2_ros.learning.settings import with_settings
 from ae2_ros.learning.trainer import Trainer, start_accelerator
@@ -63,7 +62,6 @@ METHODS: dict[str, dict] = {
     "+ object": {"objective": "ae2", "objects": True, "hinge_weight": 0.0},
     "+ object + contrast (AE2)": {"objective": "ae2", "objects": True},
 }
-DEFAULT = "Default preset, with labels"
 Splits = Sequence[Sequence[CachedClip]]  # train, val, test
 
 
@@ -112,12 +110,9 @@ def print_table(task: Task, config: TrainConfig, only: str) -> None:
     note = ""
     for name in (name for name in METHODS if only in name):
         method = replace(config, **METHODS[name])
-        scores = [math.nan] * len(clock)
         if applies(method, task):
             scores, note = train_and_score(method, splits)
-        print_row(name, scores)
-    if only in DEFAULT:
-        print_row(DEFAULT, score_default(task, config, splits))
+            print_row(name, scores)
     print(f"\n{note}\n" if note else "", flush=True)
 
 
@@ -130,7 +125,7 @@ def applies(config: TrainConfig, task: Task) -> bool:
 
 
 def train_and_score(config: TrainConfig, splits: Splits) -> tuple[list[float], str]:
-    """Table 1's columns with the teacher's boxes, as in the paper, and a note on the box head."""
+    """Table 1's columns with the given boxes, as in the paper, and a note on the box head."""
     learner = Learner(config).to(start_accelerator().device)
     encoder = learner.encoder
     train, val, test = (prepare_clips(clips, encoder, clips is splits[0]) for clips in splits)
@@ -142,21 +137,11 @@ def train_and_score(config: TrainConfig, splits: Splits) -> tuple[list[float], s
     if (overlap := box_overlap(encoder, test)) is not None:
         own = phase_f1(embed_clips(encoder, train), embed_clips(encoder, test))
         note = (
-            f"AE2's box head overlaps the teacher's test boxes by {overlap:.2f}. Regular F1 is "
+            f"AE2's box head overlaps the given test boxes by {overlap:.2f}. Regular F1 is "
             f"{100 * own:.1f} with its boxes and {100 * scores.f1['regular']:.1f} "
-            "with the teacher's."
+            "with the given ones."
         )
     return list(scores.table_1().values()), note
-
-
-def score_default(task: Task, config: TrainConfig, splits: Splits) -> list[float]:
-    """The default preset on the same frames. It learns from the task's own labels.csv."""
-    frames = {"image_size": config.image_size, "frame_rate": config.frame_rate}
-    learner = Learner(replace(PRESETS["default"], seed=config.seed, **frames))
-    encoder = learner.to(start_accelerator().device).encoder
-    Trainer(learner, prepare_training(load_task(task.root), encoder)[0]).run()
-    train, test = (embed_clips(encoder, prepare_clips(c, encoder, False)) for c in splits[::2])
-    return list(score_representation(train, test).table_1().values())
 
 
 def elapsed(clips: Sequence[CachedClip]) -> Iterator[np.ndarray]:
