@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ae2_ros.errors import Ae2Error
 from ae2_ros.evaluation.mistakes import median
 from ae2_ros.evaluation.truth import LABEL_SLACK, stretches
 from ae2_ros.recordings import Outcome
@@ -31,6 +32,11 @@ class Ending:
         cls, name: str, outcome: Outcome, stamps: NDArray, estimates: Sequence[Estimate]
     ) -> "Ending":
         """Sum up the estimates of a whole run."""
+        if outcome.at is not None and outcome.at > stamps[-1] + LABEL_SLACK:
+            raise Ae2Error(
+                f"outcomes.csv says that {name} went wrong at {outcome.at:g} s, "
+                f"but the clip lasts {stamps[-1]:.1f} s."
+            )
         done = np.array([estimate.state is State.DONE for estimate in estimates])
         faults = np.array([estimate.fault for estimate in estimates])
         raised = [start for start, _ in stretches(faults) if faults[start]]

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from ae2_ros.errors import Ae2Error
 from ae2_ros.evaluation.live_metrics import LiveScores
 from ae2_ros.evaluation.mistakes import BoundaryError
 from ae2_ros.evaluation.outcomes import Ending, Tally, score_outcomes
@@ -53,6 +54,11 @@ def test_each_figure_counts_the_runs_that_it_is_about():
     assert scores.failed_with_fault == Tally(3, 4)
     assert scores.fault_in_time == Tally(1, 3)
     assert scores.fault_delay_seconds == 4
+
+
+def test_a_time_past_the_clip_s_end_is_refused():
+    with pytest.raises(Ae2Error, match="run went wrong at 30 s, but the clip lasts 2"):
+        ending("...", "failed", 30)
 
 
 def test_without_failed_runs_their_rows_are_left_out():
