@@ -51,6 +51,7 @@ setup(
         "av>=17.1,<19",  # each major release changes its interface
         "filelock>=3",
         "jinja2>=3",
+        "mcap>=1.7",
         "numpy>=1.24",
         "onnx>=1.17",
         # The two wheels own one folder, so never both. The GPU wheel runs without a GPU too.
@@ -67,6 +68,7 @@ setup(
         "scikit-learn>=1.4",
         "scipy>=1.11",
         "tyro>=1.0",
+        "zstandard>=0.15",
     ],
     extras_require={
         "gpu": [

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
+from torchvision.transforms.v2 import functional
 
 SMALLEST_CROP = 0.8  # of each side
 COLOUR_RANGE = 0.3
@@ -13,7 +13,11 @@ COLOUR_RANGE = 0.3
 
 @dataclass(frozen=True)
 class Augmentation:
-    """Nothing is mirrored: left and right can be what tells two phases apart."""
+    """Nothing is mirrored: left and right can be what tells two phases apart.
+
+    The numbers are drawn here, since torchvision's random transforms draw anew at each call and a
+    clip goes through in blocks.
+    """
 
     left: float
     top: float
@@ -34,14 +38,24 @@ class Augmentation:
         size = images.shape[1]
         edges = self.left, self.top, self.left + self.width, self.top + self.height
         left, top, right, bottom = (round(edge * size) for edge in edges)
-        crop = images[:, top:bottom, left:right].permute(0, 3, 1, 2).float()
-        pixels = functional.interpolate(crop, (size, size), mode="bilinear").permute(0, 2, 3, 1)
-        pixels = pixels.mean(-1, keepdim=True).lerp(pixels, self.saturation)
-        gain, offset = self.brightness * self.contrast, self.brightness * (1 - self.contrast) * 128
-        return (pixels * gain + offset).clamp(0, 255)
+        pixels = functional.resized_crop(
+            images.permute(0, 3, 1, 2) / 255,
+            top,
+            left,
+            bottom - top,
+            right - left,
+            [size, size],
+            antialias=False,
+        )
+        pixels = functional.adjust_saturation(pixels, self.saturation)
+        pixels = functional.adjust_contrast(pixels, self.contrast)
+        return 255 * functional.adjust_brightness(pixels, self.brightness).permute(0, 2, 3, 1)
 
     def boxes(self, boxes: Tensor) -> Tensor:
-        """Move (..., 5) corners and scores with the crop. A box cropped away becomes absent."""
+        """Move (..., 5) corners and scores with the crop. A box cropped away becomes absent.
+
+        torchvision's boxes are in pixels, and have no place for an absent one.
+        """
         origin = boxes.new_tensor([self.left, self.top] * 2)
         sides = boxes.new_tensor([self.width, self.height] * 2)
         corners = ((boxes[..., :4] - origin) / sides).clamp(0, 1)

@@ -1,8 +1,11 @@
 """Decode each recording once, at the model's size and rate, into the cache on disk."""
 
+import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Event
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +15,10 @@ from ae2_ros.encoder.frames import fit_frame
 from ae2_ros.errors import Ae2Error
 from ae2_ros.progress_bar import with_progress
 from ae2_ros.recordings import Clip, Recording
+from ae2_ros.recordings.selection import unreadable
 
-FORMAT = 1  # raise it when decoding or fitting changes what a frame looks like
+MOST_DECODERS = 4
+FORMAT = 2  # raise it when decoding or fitting changes what a frame looks like
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,15 +47,39 @@ class CachedClip:
 
 def cache_clips(clips: Sequence[Clip], image_size: int, frame_rate: float) -> list[CachedClip]:
     """Each clip at no more than `frame_rate` frames a second. Labels are not part of the key."""
+    stop = Event()
+
+    def entry(clip: Clip) -> Path | Ae2Error:
+        try:
+            return _entry(clip.recording, image_size, frame_rate, stop)
+        except _Undecodable as error:
+            return error
+
+    # The decoders let go of the GIL, and no one of them fills the cores with small frames.
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_DECODERS))
+    try:
+        entries = list(with_progress(pool.map(entry, clips), "Decoding", len(clips)))
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)
+    pairs = list(zip(clips, entries, strict=True))
+    if faults := [(clip.recording, error) for clip, error in pairs if isinstance(error, Ae2Error)]:
+        raise unreadable(faults, len(clips))
     return [
-        _cache_clip(clip, image_size, frame_rate)
-        for clip in with_progress(clips, "Decoding", len(clips))
+        _in_task(clip, folder, frame_rate) for clip, folder in pairs if isinstance(folder, Path)
     ]
 
 
-def _cache_clip(clip: Clip, image_size: int, frame_rate: float) -> CachedClip:
-    key = digest(FORMAT, clip.recording.fingerprint(), image_size, float(frame_rate))
-    folder = cached("frames", key, lambda to: _decode(clip.recording, image_size, frame_rate, to))
+class _Undecodable(Ae2Error):
+    """The recording's own fault, unlike a full disk."""
+
+
+def _entry(recording: Recording, image_size: int, frame_rate: float, stop: Event) -> Path:
+    key = digest(FORMAT, recording.fingerprint(), image_size, float(frame_rate))
+    return cached("frames", key, lambda to: _decode(recording, image_size, frame_rate, to, stop))
+
+
+def _in_task(clip: Clip, folder: Path, frame_rate: float) -> CachedClip:
     with np.load(folder / "times.npz") as times:
         every_stamp, stamps, aspect = times["every_stamp"], times["stamps"], float(times["aspect"])
     in_task = np.arange(len(stamps))
@@ -66,16 +95,23 @@ def _cache_clip(clip: Clip, image_size: int, frame_rate: float) -> CachedClip:
     return CachedClip(clip, stamps[rows], aspect, folder, rows)
 
 
-def _decode(recording: Recording, image_size: int, frame_rate: float, folder: Path) -> None:
+def _decode(
+    recording: Recording, image_size: int, frame_rate: float, folder: Path, stop: Event
+) -> None:
     every_stamp: list[float] = []
     stamps, aspect = [], 1.0
 
     def fitted() -> Iterator[NDArray[np.uint8]]:
         nonlocal aspect
         for rgb, stamp in recording.frames(frame_rate, every_stamp):
+            if stop.is_set():  # by Ctrl-C, or by another clip's error
+                raise CancelledError
             aspect = rgb.shape[1] / rgb.shape[0]
             stamps.append(stamp)
             yield fit_frame(rgb, image_size)[None]
 
-    write_blocks(folder / "images.npy", fitted(), np.uint8)
+    try:
+        write_blocks(folder / "images.npy", fitted(), np.uint8)
+    except Ae2Error as error:
+        raise _Undecodable(str(error)) from error
     np.savez(folder / "times.npz", every_stamp=every_stamp, stamps=stamps, aspect=aspect)

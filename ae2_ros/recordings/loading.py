@@ -112,11 +112,7 @@ def _own_clips(
     topics = {view: next(iter(names), camera) for view, names in named.items()}
     clips = folder_clips(root, topics, added)
     for view, names in named.items():
-        has_bags = any(
-            hasattr(type(clip.recording), "topic") or hasattr(clip.recording, "topic")
-            for clip in clips
-            if clip.view == view
-        )
+        has_bags = any(hasattr(clip.recording, "parts") for clip in clips if clip.view == view)
         if len(names) > has_bags:
             raise Ae2Error(
                 f"--{view} {names[-1]}: with the task folder {root}, this takes one topic of its "

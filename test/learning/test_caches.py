@@ -1,6 +1,8 @@
+import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -71,6 +73,56 @@ def test_an_interrupted_entry_is_never_read(empty_cache):
     entry = cached("kind", "key", lambda folder: (folder / "data").write_text("whole"))
     assert (entry / "data").read_text() == "whole"
     assert not list(empty_cache.rglob("*.partial"))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda path: path.write_bytes(path.read_bytes()[:20]),
+        lambda path: path.write_bytes(path.read_bytes()[:-9] + b"x" * 9),
+        lambda path: path.unlink(),
+    ],
+    ids=["cut", "changed", "gone"],
+)
+@pytest.mark.parametrize("name", ["images.npy", "times.npz", "checksums.json"])
+def test_a_damaged_entry_is_made_again(name, damage):
+    square = Square("a")
+    clip = cache_one(square)
+    expected = np.array(clip.images)
+    damage(clip.folder / name)
+    np.testing.assert_array_equal(cache_one(square).images, expected)
+    assert len(square.decodes) == 2
+
+
+def test_the_entries_used_longest_ago_make_room_unless_they_are_in_use(empty_cache, monkeypatch):
+    def entry(number):
+        return cached("kind", f"{number:032x}", lambda to: (to / "a").write_bytes(bytes(10_000)))
+
+    monkeypatch.setenv("AE2_CACHE_GB", "0.000035")
+    entries = [entry(number) for number in range(5)]
+    assert all(path.exists() for path in entries)  # this process uses them
+    foreign = empty_cache / "other" / f"{0:032x}"
+    foreign.mkdir(parents=True)
+    for day, path in enumerate([foreign, *entries]):
+        os.utime(path, (0, day * 86_400))
+    entry(0)
+    entry(5)
+    assert [path.exists() for path in entries] == [True, False, False, False, True]
+    assert foreign.exists()
+
+
+def test_a_full_disk_is_named(empty_cache):
+    with pytest.raises(Ae2Error, match=f"{empty_cache}.* No space left.* AE2_CACHE"):
+        cached("kind", "key", lambda _: Path("/dev/full").write_text("a"))
+
+
+def test_clips_that_cannot_be_decoded_are_named_together():
+    clips = [
+        Clip(Square(name, count), "ego", "train")
+        for name, count in zip("abc", (0, 5, 0), strict=True)
+    ]
+    with pytest.raises(Ae2Error, match=r"a has no frames.\nc has no frames.\n.*--exclude a c"):
+        cache_clips(clips, 32, 10)
 
 
 def test_of_several_that_want_an_entry_one_fills_it():

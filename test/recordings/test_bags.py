@@ -6,7 +6,7 @@ import pytest
 from recording_files import numbers, png, ramp, stamps, write_bag, write_task
 
 from ae2_ros.errors import Ae2Error
-from ae2_ros.recordings import TaskOptions, find_recordings, load_task, open_recording
+from ae2_ros.recordings import TaskOptions, load_task, open_recording
 
 STORAGES = [("run", "mcap"), ("run", "sqlite3"), ("run.bag", "ros1")]
 DEPTH = [np.ones((4, 4), np.float32)] * 3
@@ -54,7 +54,7 @@ def test_a_full_name_is_not_confused_with_its_compressed_twin(tmp_path):
 
 
 def test_no_images(tmp_path):
-    with pytest.raises(Ae2Error, match=r"no Image .* It has: /chatter"):
+    with pytest.raises(Ae2Error, match=r"no Image.* It has: /chatter \(std_msgs/msg/String"):
         open_recording(write_bag(tmp_path / "run", {"/chatter": ["hello"]}))
 
 
@@ -91,7 +91,7 @@ def test_a_bag_cut_short_is_named(tmp_path, name, storage):
     path = write_bag(tmp_path / name, {"/image": ramp(20)}, storage)
     file = max(path.iterdir(), key=lambda p: p.stat().st_size) if path.is_dir() else path
     file.write_bytes(file.read_bytes()[: file.stat().st_size * 2 // 3])
-    with pytest.raises(Ae2Error, match=f"{name} cannot be read as a bag"):
+    with pytest.raises(Ae2Error, match=f"{name}.* cannot be read as a bag"):
         stamps(open_recording(path))
 
 
@@ -101,14 +101,6 @@ def test_missing_messages_are_named(tmp_path):
         database.execute("DELETE FROM messages WHERE id > 3")
     with pytest.raises(Ae2Error, match="cut short: it has 3 of 5"):
         stamps(open_recording(path))
-
-
-def test_a_killed_recording_gets_the_command_that_mends_it(tmp_path):
-    path = write_bag(tmp_path / "run", {"/image": ramp(2)})
-    (path / "metadata.yaml").unlink()
-    next(path.iterdir()).rename(path / "run_0.mcap")
-    with pytest.raises(Ae2Error, match="ros2 bag reindex"):
-        find_recordings(tmp_path)
 
 
 def test_bags_in_a_task_take_a_topic_for_each_view(tmp_path):

@@ -1,6 +1,5 @@
 import array
 import pickle
-import struct
 
 import cv2
 import numpy as np
@@ -50,6 +49,8 @@ Y, U, V = 132, 81, 169  # ORANGE by BT.601
 ORANGE_AS = {
     "rgb8": FLAT,
     "bgr8": FLAT[..., ::-1].copy(),
+    "8UC3": FLAT[..., ::-1].copy(),
+    "RGB8": FLAT,
     "rgba8": np.dstack([FLAT, FLAT[..., 0]]),
     "bgra8": np.dstack([FLAT[..., ::-1], FLAT[..., 0]]),
     "rgb16": FLAT.astype(np.uint16) * 257,
@@ -136,11 +137,11 @@ SIZE_AT = JPEG.index(b"\xff\xc0") + 5
         (raw(FLAT, "rgb8", width=2**31), "size"),
         (raw(packed(U, Y, V, Y)[:, :11].copy(), "yuv422"), "size"),
         (compressed(JPEG[:SIZE_AT] + b"\x70\0\x70\0" + JPEG[SIZE_AT + 4 :]), "size"),
-        (compressed(PNG[:16] + struct.pack(">II", 30000, 30000) + PNG[24:]), "size"),
+        (compressed(encoded(np.zeros((1, 9000, 3), np.uint8), ".png")), "size"),
         (raw(np.ones((4, 4), np.uint16), "16UC1"), "depth"),
         (raw(np.ones((4, 4), np.float32), "32FC1"), "depth"),
         (compressed(PNG, "16UC1; compressedDepth png"), "depth"),
-        (raw(FLAT, "8UC3"), "encoding"),
+        (compressed(b"RIFF....WEBP", "webp"), "encoding"),
         (raw(FLAT, "hsv8"), "encoding"),
         (compressed(b"not a picture"), "corrupt"),
         (compressed(b"\xff\xd8" + bytes(100) + b"\xff\xd9"), "corrupt"),

@@ -59,8 +59,12 @@ def test_stray_files_are_passed_over(tmp_path, caplog):
 def test_what_looks_meant_but_is_not_used_is_said(tmp_path, caplog):
     write_task(tmp_path, "ego/a.mp4", "validation/ego/b.mp4", "train/c.mp4")
     (tmp_path / "labels.xlsx").touch()
+    write_task(tmp_path, "robot/d.mp4")
+    for name in ("e.svo2", "f.mp4.part", *(f"frame_{number}.png" for number in range(5))):
+        (tmp_path / "ego" / name).touch()
     load_task(tmp_path)
-    assert all(name in caplog.text for name in ("validation", "c.mp4", "labels.xlsx"))
+    named = ("validation", "c.mp4", "labels.xlsx", "robot", "e.svo2", "f.mp4.part", "frame_0.png")
+    assert all(name in caplog.text for name in named)
 
 
 def test_nothing_to_read(tmp_path):

@@ -4,22 +4,21 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ae2_ros.errors import Ae2Error
+from ae2_ros.recordings.limits import DEFAULT_RATE, MAX_SECONDS
 from ae2_ros.recordings.names import child
 from ae2_ros.recordings.recording import Recording, Stored, check_length, hash_files
+from ae2_ros.recordings.sources.image_names import read_numbering
 from ae2_ros.recordings.sources.pictures import picture_rgb
 
-DEFAULT_RATE = 30.0
 RATE_FILE = "fps.txt"
-_NUMBERED = re.compile(r"(.*?)(\d{10}\.\d+|\d+)(\D*)\.(?:jpe?g|png)", re.IGNORECASE)
+_NUMBERED = re.compile(r".*[0-9].*\.(jpe?g|png)", re.IGNORECASE | re.DOTALL)
 
 logger = logging.getLogger(__name__)
 
@@ -47,28 +46,22 @@ def _read(path: Path) -> NDArray[np.uint8]:
         raise Ae2Error(f"{path} cannot be read: {error.strerror}.") from error
 
 
-def image_folder(folder: Path, entries: Sequence[Path], name: str) -> ImageFolder | None:
-    """Make a recording of the numbered images among `entries`, if there are two or more."""
-    matches = [(match, path) for path in entries if (match := _NUMBERED.fullmatch(path.name))]
-    if len(matches) < 2:
-        return None
-    matches.sort(key=lambda pair: Decimal(pair[0][2]))
-    for (one, _), (other, _) in pairwise(matches):
-        if one.group(1, 3) != other.group(1, 3) or Decimal(one[2]) == Decimal(other[2]):
-            raise Ae2Error(
-                f"{folder} mixes two series of images, as in {one[0]} and {other[0]}; "
-                "give each its own folder."
-            )
-    numbers = [Decimal(match[2]) for match, _ in matches]
-    per_second = _unix_time_unit(numbers[0]) or _rate(folder)
-    stamps = tuple(float(number - numbers[0]) / per_second for number in numbers)
+def is_numbered_image(path: Path) -> bool:
+    """Tell by its name."""
+    return bool(_NUMBERED.fullmatch(path.name))
+
+
+def image_folder(folder: Path, images: Sequence[Path], name: str) -> ImageFolder:
+    """Make a recording of a folder's numbered images, of which there are two or more."""
+    order, values, is_time = read_numbering(folder, [path.name for path in images])
+    stamps = np.round(values, 9) if is_time else values / _rate(folder)
+    if not is_time and stamps[-1] > MAX_SECONDS:
+        raise Ae2Error(
+            f"The numbers of the images in {folder} rise by {np.median(np.diff(values)):.0f}. If "
+            f"they are times, put their counts a second in {RATE_FILE}: 1e9 for nanoseconds."
+        )
     check_length(stamps[-1], folder)
-    return ImageFolder(name, tuple(path for _, path in matches), stamps)
-
-
-def _unix_time_unit(number: Decimal) -> float | None:
-    """Counts a second, if the number is a time since 2001 in s, ms, us or ns."""
-    return next((unit for unit in (1, 1e3, 1e6, 1e9) if 1e9 <= float(number) / unit < 4e9), None)
+    return ImageFolder(name, tuple(images[place] for place in order), tuple(stamps.tolist()))
 
 
 def _rate(folder: Path) -> float:
@@ -80,6 +73,6 @@ def _rate(folder: Path) -> float:
         rate = float(path.read_text(encoding="utf-8-sig").replace(",", "."))
     except ValueError:
         rate = 0.0
-    if not 0 < rate <= 10_000:
+    if not 0 < rate <= 1e9:
         raise Ae2Error(f"{path} must hold one number, the images a second, such as 30.")
     return rate

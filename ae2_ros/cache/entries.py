@@ -1,21 +1,25 @@
-"""Arrays kept on disk between runs, under a name made from all that they depend on."""
+"""Name, fill and check the cache's entries."""
 
 import hashlib
 import json
+import logging
 import os
 import shutil
+import zlib
 from collections.abc import Callable, Iterable
+from functools import cache
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 from numpy.typing import DTypeLike, NDArray
 
+from ae2_ros.atomic import naming_full_disk
+from ae2_ros.cache.space import CHECKSUMS, Space, cache_folder, entry_lock
 
-def cache_folder() -> Path:
-    """$AE2_CACHE, or ae2_ros in the user's cache. It may be deleted between runs."""
-    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(os.environ.get("AE2_CACHE") or user_cache / "ae2_ros")
+_ADVICE = "Make room, or set AE2_CACHE to a folder on another disk."
+
+logger = logging.getLogger(__name__)
+_space = cache(Space)
 
 
 def digest(*parts: object) -> str:
@@ -30,25 +34,51 @@ def digest(*parts: object) -> str:
 
 
 def cached(kind: str, key: str, fill: Callable[[Path], None]) -> Path:
-    """The folder for `key`, which `fill` writes if no run has yet.
+    """The folder for `key`, which `fill` writes if no run has yet, or if it was damaged since.
 
     Only a whole entry gets its name, so a kill leaves nothing that would be read. Of several
     processes that want one entry, one fills it and the others wait.
     """
     entry = cache_folder() / kind / key
-    if entry.is_dir():
-        return entry
-    entry.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(entry.with_suffix(".lock")):
-        if not entry.is_dir():
+    with naming_full_disk(entry, _ADVICE):
+        space = _space(cache_folder())
+        entry.parent.mkdir(parents=True, exist_ok=True)
+        with entry_lock(entry):
+            if _is_intact(entry):
+                os.utime(entry)  # its last use
+                return entry
+            if (entry / CHECKSUMS).exists():
+                logger.info("The cache entry %s is damaged; making it again.", entry)
             partial = entry.with_suffix(".partial")
-            partial.mkdir(exist_ok=True)
+            for old in (entry, partial):
+                shutil.rmtree(old) if old.is_dir() else old.unlink(missing_ok=True)
+            space.make_room()
+            partial.mkdir()
             try:
                 fill(partial)
+                (partial / CHECKSUMS).write_text(json.dumps(_checksums(partial)))
                 partial.rename(entry)
             finally:
                 shutil.rmtree(partial, ignore_errors=True)
+            space.note(entry)
+            space.make_room()
     return entry
+
+
+def _is_intact(entry: Path) -> bool:
+    try:
+        return json.loads((entry / CHECKSUMS).read_bytes()) == _checksums(entry)
+    except (OSError, ValueError):
+        return False
+
+
+def _checksums(entry: Path) -> dict[str, int]:
+    sums = dict.fromkeys((path.name for path in entry.iterdir() if path.name != CHECKSUMS), 0)
+    for name in sums:
+        with (entry / name).open("rb") as file:
+            while block := file.read(1 << 20):
+                sums[name] = zlib.crc32(block, sums[name])
+    return sums
 
 
 def write_blocks(path: Path, blocks: Iterable[NDArray], dtype: DTypeLike) -> None:
