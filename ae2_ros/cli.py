@@ -1,5 +1,6 @@
 """The `ae2` command. It imports only the command that is asked for, so it starts fast."""
 
+import io
 import logging
 import os
 import sys
@@ -26,6 +27,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and turn bad input into a message and exit status 1."""
     words = list(sys.argv[1:] if arguments is None else arguments)
     command = words[0] if words else ""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # names may hold what the terminal cannot show
+        sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(format="%(message)s")
     logging.getLogger("ae2_ros").setLevel(logging.INFO)
     try:

@@ -112,6 +112,6 @@ def _parts(name: str) -> tuple[str, ...]:
 
 
 def _episode_key(episode: str) -> str:
-    """Make `episode_000012` and `12` equal."""
-    key = name_key(episode).removeprefix("episode_")
+    """Make `episode_000012` and `12` equal, and the `12.0` of a table that pandas wrote."""
+    key = re.sub(r"^(\d+)\.0+$", r"\1", name_key(episode).removeprefix("episode_"))
     return key.lstrip("0").zfill(1) if key.isdigit() else key

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from ae2_ros.recordings.names import ClipNames, child, name_key, visible
 from ae2_ros.recordings.task import SPLITS, VIEWS, Clip, Split, View
 
 EPISODES_FILE = "episodes.csv"
+_SHEET_ERROR = re.compile(r"#?n/a|#\S+[!?]")
 
 logger = logging.getLogger(__name__)
 
@@ -86,6 +88,8 @@ def _with_episodes(clips: list[Clip], path: Path) -> list[Clip]:
     first_clips: dict[str, str] = {}
     for (video, typed), origin in read_table(path, ("video", "episode")):
         name, episode = names.find(video, origin), name_key(typed)
+        if episode == "nan" or _SHEET_ERROR.fullmatch(episode):  # these would join unrelated clips
+            raise Ae2Error(f"{origin}: {typed!r} is not an episode; name one, or remove the row.")
         if episodes.setdefault(name, episode) != episode:
             raise Ae2Error(f"{origin}: {name} is already in episode {episodes[name]!r}.")
         first = first_clips.setdefault(episode, name)

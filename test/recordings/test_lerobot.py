@@ -89,7 +89,7 @@ def test_demos_takes_an_episode_number_unless_two_data_sets_have_it(toy_model, t
 
 def test_a_label_for_an_episode_labels_all_its_cameras(tmp_path):
     write_dataset(tmp_path, TWO)
-    (tmp_path / "labels.csv").write_text("video,phase,start\n1,reach,0\nepisode_000001,pour,0.3")
+    (tmp_path / "labels.csv").write_text("video,phase,start\n1.0,reach,0\nepisode_000001,pour,0.3")
     labels = [clip.labels for clip in load_task(tmp_path, BOTH_VIEWS).clips]
     assert labels == [None, Labels((0, 1), (0, 0.3)), None] * 2
 
@@ -171,6 +171,7 @@ def test_a_depth_map_is_not_a_camera(tmp_path):
     [
         ({"version": "v1.6"}, "v1.6.*convert it"),
         ({"version": "v4.0"}, "v4.0.*update ae2_ros"),
+        ({"fps": None}, "info.json cannot be read: its fps is None"),
         ({"fps": 0}, "info.json cannot be read: fps is 0"),
         ({"video_path": "{what}"}, "video_path has the unknown field 'what'"),
         ({"splits": {"test": "last"}}, "info.json cannot be read"),

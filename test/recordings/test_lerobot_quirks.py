@@ -164,6 +164,14 @@ def test_files_are_found_under_a_wrong_template_and_folder_name(tmp_path, info):
     assert every_frame(tmp_path) == OWN_FRAMES
 
 
+def test_numbers_that_are_wrapped_in_lists(tmp_path):
+    expected = Dataset(write_dataset(tmp_path, ONE)).rows(1)
+    (path,) = tmp_path.glob("data/*/*")
+    columns = pq.read_table(path).to_pydict()
+    write_parquet(path, pa.table({name: [[n] for n in columns[name]] for name in columns}))
+    assert Dataset(tmp_path).rows(1).equals(expected)
+
+
 def test_videos_are_read_without_the_data_files(tmp_path):
     shutil.rmtree(write_dataset(tmp_path, ONE) / "data")
     assert every_frame(tmp_path) == OWN_FRAMES

@@ -117,6 +117,9 @@ def test_only_episodes_csv_makes_clips_synchronised(tmp_path):
     (tmp_path / "episodes.csv").write_text(table + "c.mp4,monday")
     with pytest.raises(Ae2Error, match=r"line 4: .* one episode in two splits"):
         load_task(tmp_path)
+    (tmp_path / "episodes.csv").write_text("video,episode\nego/a.mp4,#N/A\nb.mp4,#N/A")
+    with pytest.raises(Ae2Error, match="line 2: '#N/A' is not an episode"):
+        load_task(tmp_path)
 
 
 def some_boxes(scale=1.0):

@@ -13,7 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ae2_ros.errors import Ae2Error
-from ae2_ros.recordings.lerobot.files import numbers, read_rows, reading
+from ae2_ros.recordings.lerobot.files import numbers, numbers_or, read_rows, reading
 from ae2_ros.recordings.lerobot.metadata import Metadata
 from ae2_ros.recordings.lerobot.rows import RowFinder
 
@@ -51,13 +51,16 @@ class Dataset(Metadata):
         """
         paths = self.data_files(episode)
         with reading(paths[0]):
-            table = pa.concat_tables(read_rows(p, [*INDICES, *columns], episode) for p in paths)
+            table = pa.concat_tables(
+                read_rows(p, [*INDICES, *columns], episode if self.shares_files else None)
+                for p in paths
+            )
             if "frame_index" in table.column_names:
                 table = table.take(np.argsort(numbers(table, "frame_index"), kind="stable"))
             frames = np.arange(len(table))
             counted = (self._first_index[episode] + frames, np.full_like(frames, episode), frames)
             indices = {
-                name: (numbers(table, name) if name in table.column_names else own).astype(np.int64)
+                name: numbers_or(table, name, own).astype(np.int64)
                 for name, own in zip(INDICES, counted, strict=True)
             }
         if missing := [name for name in columns if name not in (*INDICES, *table.column_names)]:

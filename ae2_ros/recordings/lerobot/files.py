@@ -1,8 +1,9 @@
 """Find and read a data set's files, whose names and columns converters often get wrong."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +13,8 @@ from numpy.typing import NDArray
 
 from ae2_ros.errors import Ae2Error
 
+Value = TypeVar("Value")
+_WRONG_VALUE = (ValueError, TypeError, AttributeError, ArithmeticError, IndexError)
 _PLURALS = {"video": "videos", "videos": "video"}
 
 
@@ -24,7 +27,7 @@ def reading(path: Path) -> Iterator[None]:
         raise Ae2Error(f"{path} is missing from the data set.") from error
     except KeyError as error:
         raise Ae2Error(f"{path} lacks the entry {error}.") from error
-    except (OSError, ValueError, TypeError, AttributeError, ArithmeticError, IndexError) as error:
+    except (OSError, pa.ArrowException, *_WRONG_VALUE) as error:
         raise Ae2Error(f"{path} cannot be read: {_cause(path, error)}.") from error
 
 
@@ -41,15 +44,32 @@ def first_existing(root: Path, names: Sequence[str]) -> Path:
 def read_rows(path: Path, columns: Sequence[str], episode: int | None = None) -> pa.Table:
     """Read those of `columns` that the file has, for one episode or for all."""
     with reading(path):
-        present = pq.read_schema(path).names
-        is_shared = episode is not None and "episode_index" in present
+        schema = pq.read_schema(path)
+        is_shared = episode is not None and "episode_index" in schema.names
+        is_plain = is_shared and not pa.types.is_nested(schema.field("episode_index").type)
         table = pq.read_table(
             path,
-            columns=[name for name in dict.fromkeys(columns) if name in present],
-            filters=[("episode_index", "==", episode)] if is_shared else None,
+            columns=[name for name in dict.fromkeys(columns) if name in schema.names],
+            filters=[("episode_index", "==", episode)] if is_plain else None,
             partitioning=None,
         )
+        if is_shared and not is_plain:
+            table = table.filter(numbers(table, "episode_index") == episode)
     return table
+
+
+def entry(said: Mapping[str, Any], key: str, kind: Callable[[Any], Value]) -> Value:
+    """Convert one entry of the metadata, naming it to `reading` if it is not of its kind."""
+    try:
+        return kind(said[key])
+    except (TypeError, ValueError):
+        raise ValueError(f"its {key} is {said[key]!r}") from None
+
+
+def numbers_or(table: pa.Table, name: str, counted: NDArray) -> NDArray:
+    """A column of numbers, or `counted` if it is absent or has gaps."""
+    stored = numbers(table, name) if name in table.column_names else np.array([np.nan])
+    return counted if np.isnan(stored).any() else stored
 
 
 def numbers(table: pa.Table, name: str) -> NDArray[np.float64]:
@@ -57,6 +77,8 @@ def numbers(table: pa.Table, name: str) -> NDArray[np.float64]:
     column = table[name]
     if pa.types.is_nested(column.type):
         column = pc.list_element(column, 0)
+    if not (pa.types.is_primitive(column.type) or pa.types.is_null(column.type)):
+        raise ValueError(f"its column {name} holds {column.type}, not numbers")
     return np.asarray(column.to_numpy(), np.float64)
 
 

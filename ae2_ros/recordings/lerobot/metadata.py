@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow.parquet as pq
 
 from ae2_ros.errors import Ae2Error
-from ae2_ros.recordings.lerobot.files import first_existing, reading
+from ae2_ros.recordings.lerobot.files import entry, first_existing, reading
 from ae2_ros.recordings.lerobot.splits import read_splits
 from ae2_ros.recordings.names import name_key
 from ae2_ros.recordings.task import Split
@@ -38,17 +38,17 @@ class Metadata:
             raise Ae2Error(f"{root} is not a LeRobot data set: it has no meta/info.json.")
         with reading(self._info_path):
             self._info = json.loads(self._info_path.read_bytes())
-            self.version = self._info["codebase_version"]
+            self.version = entry(self._info, "codebase_version", str.lower)
             if self.version not in VERSIONS:
                 advice = "convert it with LeRobot" if self.version < "v2" else "update ae2_ros"
                 raise Ae2Error(
                     f"{root} is in LeRobot's format {self.version}, "
                     f"not {', '.join(VERSIONS)}; {advice}."
                 )
-            self.fps = float(self._info["fps"])
+            self.fps = entry(self._info, "fps", float)
             if not 0 < self.fps < float("inf"):
                 raise ValueError(f"fps is {self.fps:g}")
-            self.features: dict[str, Any] = self._info["features"]
+            self.features: dict[str, Any] = entry(self._info, "features", dict)
             self.cameras = [key for key, feature in self.features.items() if _is_camera(feature)]
         self._tables = sorted(root.glob("meta/episodes/*/[!.]*.parquet"))
         # A conversion that was left half done states one version and has the other's files.
@@ -65,7 +65,8 @@ class Metadata:
         for path in self._tables if self.shares_files else [meta / "episodes.jsonl"]:
             with reading(path):
                 for row in _episode_rows(path):
-                    rows[int(row["episode_index"])] = row | {"length": int(row["length"])}
+                    length = entry(row, "length", int)
+                    rows[entry(row, "episode_index", int)] = row | {"length": length}
         if not rows:
             raise Ae2Error(f"{meta} lists no episodes.")
         stated = self._info.get("total_episodes", len(rows))

@@ -9,8 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ae2_ros.errors import Ae2Error
-from ae2_ros.recordings.lerobot.files import numbers, read_rows, reading
+from ae2_ros.recordings.lerobot.files import numbers_or, read_rows, reading
 from ae2_ros.recordings.names import some
+
+_UNSAID = -1  # the episode of the rows of a file that names none
 
 logger = logging.getLogger(__name__)
 
@@ -28,13 +30,13 @@ class RowFinder:
 
     def __init__(self, root: Path, lengths: dict[int, int], shares_files: bool) -> None:
         self._root, self._lengths, self._shares_files = root, lengths, shares_files
-        self._files: dict[Path, dict[int | None, Rows]] = {}
+        self._files: dict[Path, dict[int, Rows]] = {}
 
     def find(self, episode: int, stated: Path) -> Rows:
         """Look in the `stated` file, then in the others: converters leave stale file numbers."""
         length = self._lengths[episode]
         found = self._in_file(stated) if stated.exists() else {}
-        rows = found.get(episode) or found.get(None)
+        rows = found.get(episode) or found.get(_UNSAID)
         if self._shares_files and (rows is None or len(rows.frames) != length):
             parts = [part for file in self._everywhere if (part := file.get(episode))]
             whole = [part for part in parts if len(part.frames) == length]
@@ -49,7 +51,7 @@ class RowFinder:
         return rows
 
     @cached_property
-    def _everywhere(self) -> list[dict[int | None, Rows]]:
+    def _everywhere(self) -> list[dict[int, Rows]]:
         files = []
         for path in sorted(self._root.glob("data/**/[!.]*.parquet")):
             try:
@@ -58,11 +60,11 @@ class RowFinder:
                 continue
         return files
 
-    def _in_file(self, path: Path) -> dict[int | None, Rows]:
-        """The rows by their episode, which is None if the file does not say."""
+    def _in_file(self, path: Path) -> dict[int, Rows]:
+        """The rows by their episode."""
         if path not in self._files:
             self._files[path] = found = _by_episode(path)
-            if unlisted := [str(e) for e in found if e is not None and e not in self._lengths]:
+            if unlisted := [str(e) for e in found if e != _UNSAID and e not in self._lengths]:
                 logger.warning(
                     "%s has rows of episodes that meta/ does not list, which are not used: %s.",
                     *(path, some(unlisted)),
@@ -70,23 +72,18 @@ class RowFinder:
         return self._files[path]
 
 
-def _by_episode(path: Path) -> dict[int | None, Rows]:
+def _by_episode(path: Path) -> dict[int, Rows]:
     names = ("episode_index", "frame_index", "timestamp")
     table = read_rows(path, names)
     count = len(table)
-    absent = (np.zeros(count), np.arange(count, dtype=np.float64), np.full(count, np.nan))
+    absent = (np.full(count, _UNSAID), np.arange(count, dtype=np.float64), np.full(count, np.nan))
     with reading(path):
         episodes, frames, times = (
-            numbers(table, name) if name in table.column_names else default
-            for name, default in zip(names, absent, strict=True)
+            numbers_or(table, name, default) for name, default in zip(names, absent, strict=True)
         )
         order = np.lexsort((frames, episodes))
         groups = np.split(order, np.flatnonzero(np.diff(episodes[order])) + 1) if count else []
-        says = "episode_index" in table.column_names
-        return {
-            int(episodes[rows[0]]) if says else None: Rows((path,), frames[rows], times[rows])
-            for rows in groups
-        }
+        return {int(episodes[rows[0]]): Rows((path,), frames[rows], times[rows]) for rows in groups}
 
 
 def _joined(parts: list[Rows]) -> Rows:

@@ -1,5 +1,6 @@
 """Open a video file, list its frames without decoding them, and tell whether it is whole."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -16,6 +17,7 @@ from ae2_ros.errors import Ae2Error
 from ae2_ros.recordings.limits import MAX_SIDE
 from ae2_ros.recordings.recording import FileState
 
+_SMALL = 960 * 540  # pixels
 _MATROSKA_SEGMENT = b"\x18\x53\x80\x67"
 
 
@@ -41,6 +43,8 @@ def opened(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
                     f"the limit is {MAX_SIDE} a side."
                 )
             stream.thread_type = "AUTO"
+            if stream.width * stream.height <= _SMALL:  # the encoder makes better use of the rest
+                stream.thread_count = min(max((os.cpu_count() or 1) // 2, 1), 8)
             yield container, stream
     except OSError as error:
         raise Ae2Error(f"{path} cannot be read as a video: {error.strerror}.") from error
@@ -106,4 +110,5 @@ def _cause(path: Path, error: av.FFmpegError) -> str:
         return "is cut short or damaged; copy it again, unless its recorder was killed"
     if start.startswith(b"version https://git-lfs"):
         return "is a Git LFS pointer, not a video; run git lfs pull"
-    return f"cannot be read as a video: {error.strerror if start else 'the file is empty'}"
+    cause = "it is damaged, or in a format that FFmpeg does not know"
+    return f"cannot be read as a video: {cause if start else 'the file is empty'}"

@@ -45,6 +45,8 @@ def read_messages(path: Path, wanted: Wanted) -> Iterator[Message]:
             file = Path(stack.enter_context(NamedTemporaryFile(prefix="ae2_")).name)
             with naming_full_disk(file), zstandard.open(path) as packed, file.open("wb") as plain:
                 shutil.copyfileobj(packed, plain)
+            if was_closed(file) is False:  # only closed files are compressed
+                raise Ae2Error(f"{path} is cut short; copy it again.")
         start = _start(file)
         readers = {_MCAP: _mcap, _ROS1: _ros1, _SQLITE: _sqlite}
         reader = next((read for magic, read in readers.items() if start.startswith(magic)), None)
