@@ -1,10 +1,12 @@
 """Tell from a path which recordings lie there."""
 
 import logging
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from ae2_ros.errors import Ae2Error
+from ae2_ros.output_files import SIDE_BY_SIDE
 from ae2_ros.recordings.names import child, name_key, some, visible
 from ae2_ros.recordings.recording import Recording, Unreadable
 from ae2_ros.recordings.sources.bags import files as bags
@@ -92,6 +94,9 @@ def _in_folder(folder: Path, name: str, camera: str | None) -> list[Recording]:
         return [_bag(folder, name, camera)]
     unknown = [p for p in rest if p.is_file() and p.suffix.lower() not in _NOTES + VIDEO_SUFFIXES]
     _warn_unused(folder, unknown, "they are not videos, bags, or numbered JPEG or PNG images")
+    views = [p for p in rest if p.is_file() and is_recording(p) and _is_side_by_side(p)]
+    _warn_unused(folder, views, "they are side-by-side videos that ae2 wrote")
+    rest = [path for path in rest if path not in views]
     found = [one for path in rest for one in recordings_at(path, f"{name}/{path.name}", camera)]
     groups = bags.loose_bags(files)
     for parts in groups:
@@ -111,6 +116,10 @@ def _in_folder(folder: Path, name: str, camera: str | None) -> list[Recording]:
         return [image_folder(folder, images, name)]
     except Ae2Error as error:
         return [Unreadable(name, str(error))]
+
+
+def _is_side_by_side(video: Path) -> bool:
+    return os.access(video, os.R_OK) and SIDE_BY_SIDE.holds(video)
 
 
 def _warn_unused(folder: Path, paths: Sequence[Path], reason: str) -> None:

@@ -13,7 +13,8 @@ import yaml
 import zstandard
 from mcap.writer import CompressionType, Writer
 from recording_files import numbers, png, ramp, stamps, write_bag
-from rosbags import rosbag1
+from rosbags import rosbag1, rosbag2
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from ae2_ros.errors import Ae2Error
 from ae2_ros.recordings import load_task, open_recording
@@ -269,6 +270,26 @@ def test_another_format_is_refused_by_its_name(tmp_path, kind, format):
     path = write_mcap(tmp_path / "a.mcap", [(0, b"II*\0"), (0.1, b"II*\0")], kind, format)
     with pytest.raises(Ae2Error, match=f"format '{format}' is not read"):
         stamps(open_recording(path))
+
+
+@pytest.mark.parametrize("storage", ["MCAP", "SQLITE3", "ROS1"])
+def test_a_video_topic_with_its_own_definition(tmp_path, storage):
+    store = get_typestore(Stores.ROS1_NOETIC if storage == "ROS1" else Stores.ROS2_JAZZY)
+    fields = "builtin_interfaces/Time timestamp\nstring frame_id\nuint8[] data\nstring format"
+    store.register(get_types_from_msg(fields, VIDEO))
+    if storage == "ROS1":
+        writer, serialize = rosbag1.Writer(tmp_path / "a.bag"), store.serialize_ros1
+    else:
+        plugin = rosbag2.StoragePlugin[storage]
+        writer = rosbag2.Writer(tmp_path / "a", version=9, storage_plugin=plugin)
+        serialize = store.serialize_cdr
+    with writer:
+        connection = writer.add_connection("/video", VIDEO, typestore=store)
+        for index, (_, data) in enumerate(packets("libx264")):
+            stamp = store.types["builtin_interfaces/msg/Time"](index, 0)
+            packet = store.types[VIDEO](stamp, "camera", np.frombuffer(data, np.uint8), "h264")
+            writer.write(connection, index * 10**9, serialize(packet, VIDEO))
+    assert numbers(open_recording(writer.path)) == [*range(18)]
 
 
 def test_a_stream_with_no_key_frame_is_refused(tmp_path):

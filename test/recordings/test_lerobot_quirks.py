@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import av
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -101,11 +102,38 @@ def test_a_dropped_frame_is_not_made_up_from_the_next_episode(tmp_path, stops):
     assert [*map(numbers, choose(episodes, exclude=["0"]).values())] == OWN_FRAMES[1:]
 
 
-def test_a_loss_that_the_metadata_hides_is_said_of_the_whole_file(tmp_path, caplog):
-    write_video(shared_file(tmp_path, to_timestamp=[0.6, 1.3, 1.8]), ramp(15))
-    with pytest.raises(Ae2Error, match="episode 2 has 2 of the 5 frames"):
-        choose(find_recordings(tmp_path))
-    assert "episode 1 may be out of step: the file is 0.3 s shorter" in caplog.text
+def write_joined(path, *episodes):
+    """Encode each episode by itself, with every second frame a key frame, as LeRobot does."""
+    settings = {"x264-params": "keyint=2:scenecut=0"}
+    with av.open(str(path), "w") as joined:
+        count = 0
+        for frames in episodes:
+            part = path.with_name("part.mkv")
+            write_video(part, frames, setup=lambda stream: setattr(stream, "options", settings))
+            with av.open(str(part)) as source:
+                if not count:
+                    stream = joined.add_stream_from_template(source.streams.video[0])
+                for packet in list(source.demux())[:-1]:
+                    packet.stream, packet.pts, packet.dts = stream, 100 * count, 100 * count
+                    joined.mux(packet)
+                    count += 1
+
+
+@pytest.mark.parametrize(
+    ("lengths", "readable"), [((3, 7, 5), []), ((6, 5, 5), [0]), ((6, 7, 2), [0, 1])]
+)
+def test_key_frames_show_a_loss_that_the_metadata_hides(tmp_path, caplog, lengths, readable):
+    video = shared_file(tmp_path, to_timestamp=[0.6, 1.3, 1.8])
+    write_joined(video, *(frames[:n] for frames, n in zip(ONE["wrist"], lengths, strict=True)))
+    for episode in find_recordings(tmp_path):
+        if episode.index in readable:
+            assert numbers(episode) == OWN_FRAMES[episode.index]
+            assert f"episode {episode.index} may be out of step" in caplog.text
+        else:
+            with pytest.raises(
+                Ae2Error, match=r"s shorter than meta/episodes says|of the 5 frames"
+            ):
+                episode.check()
 
 
 @pytest.mark.parametrize(

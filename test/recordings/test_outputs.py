@@ -13,6 +13,7 @@ from ae2_ros.drawing import VideoWriter
 from ae2_ros.drawing.picture_file import write_picture
 from ae2_ros.errors import Ae2Error
 from ae2_ros.output_files import BOX_SHEET, ESTIMATES, FILM_STRIPS, SIDE_BY_SIDE, writing
+from ae2_ros.recordings import load_task
 
 NOISE = np.random.default_rng(0).integers(0, 255, (200, 300, 3), np.uint8)
 COMMANDS = {
@@ -58,6 +59,11 @@ def test_an_earlier_output_is_kept_while_it_is_the_input(files, capsys):
     assert main(["track", "model", "run.mp4", "--video", "out.mp4"]) == 0
     assert main(["track", "model", "out.mp4", "--video", "./out.mp4"]) == 1
     assert "named twice" in capsys.readouterr().err
+
+
+def test_an_output_among_the_clips_does_not_become_one(files, tmp_path):
+    assert main(["track", "model", "run.mp4", "--video", "task/test/ego/out.mp4"]) == 0
+    assert len(load_task(tmp_path / "task").clips) == 1
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.mov"])

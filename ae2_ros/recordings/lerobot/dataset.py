@@ -29,8 +29,8 @@ class VideoPart(NamedTuple):
     start: float = 0.0
     stop: float = math.inf
     next_start: float = math.inf  # of the episode that follows in the file
-    first_start: float = 0.0  # of the file's first episode
-    last_stop: float = 0.0  # of its last
+    starts: tuple[float, ...] = (0.0,)  # of all the file's episodes, rising
+    last_stop: float = 0.0  # of its last one
 
 
 class Dataset(Metadata):
@@ -94,10 +94,11 @@ class Dataset(Metadata):
             )
         file, own = place
         if camera not in self._spans:
-            self._spans[camera] = defaultdict(list)
+            by_file = defaultdict(list)
             for other_file, span in filter(None, (self._place(e, camera) for e in self.episodes)):
-                self._spans[camera][other_file].append(span)
-        spans = sorted(self._spans[camera][file])
+                by_file[other_file].append(span)
+            self._spans[camera] = {key: sorted(spans) for key, spans in by_file.items()}
+        spans = self._spans[camera][file]
         (start, _, stop), path = own, self.path_of(episode, camera)
         first = next(e for time, e, _ in spans if abs(time - start) < 0.5 / self.fps)
         if first != episode:
@@ -106,7 +107,7 @@ class Dataset(Metadata):
             )
         following = next((time for time, _, _ in spans if time >= start + 0.5 / self.fps), math.inf)
         last_stop = spans[-1][2] if spans[-1][2] < math.inf else 0.0
-        return VideoPart(path, start, stop, following, spans[0][0], last_stop)
+        return VideoPart(path, start, stop, following, tuple(span[0] for span in spans), last_stop)
 
     def _place(self, episode: int, camera: str) -> tuple[tuple, tuple[float, int, float]] | None:
         """The file's numbers, and (start, episode, stop)."""

@@ -1,6 +1,5 @@
 """One camera of one LeRobot episode."""
 
-import logging
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,8 +18,6 @@ from ae2_ros.recordings.recording import Recording, Stored, check_length, hash_f
 from ae2_ros.recordings.sources.pictures import picture_rgb
 from ae2_ros.recordings.sources.video import decode_at
 from ae2_ros.recordings.sources.video_file import list_packets
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -88,19 +85,9 @@ class VideoEpisode(Episode):
         if not part.path.is_file():
             raise Ae2Error(f"Episode {self.index} has no video: {part.path} is missing.")
         rows = self.dataset.row_times(self.index)
-        times = np.sort(list_packets(part.path).times)
-        frames, start = own_frames(times, part, len(rows), fps)
         subject = f"{part.path}: episode {self.index}"
-        if start > times[-1]:
-            raise Ae2Error(f"{subject} should start at {start:.2f} s, after the video's end.")
-        matched = match_rows(frames, start, rows, fps, subject)
-        lack = part.last_stop + start - part.start - (times[-1] + 1 / fps)
-        if lack > 1.5 / fps and part.stop < part.last_stop:  # which episode lost frames is unknown
-            logger.warning(
-                "%s may be out of step: the file is %.1f s shorter than meta/episodes says.",
-                *(subject, lack),
-            )
-        return matched
+        frames, start = own_frames(list_packets(part.path), part, len(rows), fps, subject)
+        return match_rows(frames, start, rows, fps, subject)
 
 
 class ImageEpisode(Episode):

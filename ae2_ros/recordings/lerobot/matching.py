@@ -7,18 +7,32 @@ from numpy.typing import NDArray
 
 from ae2_ros.errors import Ae2Error
 from ae2_ros.recordings.lerobot.dataset import VideoPart
+from ae2_ros.recordings.sources.video_file import Packets
 
 Times = NDArray[np.float64]
 
 logger = logging.getLogger(__name__)
 
 
-def own_frames(times: Times, part: VideoPart, rows: int, fps: float) -> tuple[Times, float]:
-    """Of a file's sorted frame `times`, give the episode's, and the time at which it starts."""
+def own_frames(
+    packets: Packets, part: VideoPart, rows: int, fps: float, subject: str
+) -> tuple[Times, float]:
+    """Give the times of the episode's frames in its file, and the time at which it starts."""
+    times = np.sort(packets.times)
     half = min(_period(times, fps), 1 / fps) / 2
     # A video may start late, while its data set still counts from its first frame.
-    offset = times[0] if part.first_start < times[0] - half else 0.0
+    offset = times[0] if part.starts[0] < times[0] - half else 0.0
     start, stop, limit = (offset + time for time in (part.start, part.stop, part.next_start))
+    if start > times[-1] + half:
+        raise Ae2Error(f"{subject} should start at {start:.2f} s, after the video's end.")
+    lack = offset + part.last_stop - (times[-1] + 1 / fps)
+    if lack > 1.5 / fps and limit < np.inf:
+        keys = np.sort(packets.times[packets.is_key])
+        borders = (offset + time for time in part.starts[1:] if time <= part.next_start)
+        cause = f"the file is {lack:.1f} s shorter than meta/episodes says"
+        if any(_seam(keys, time - lack, half) > _seam(keys, time, half) for time in borders):
+            raise Ae2Error(f"{subject} would get another episode's frames: {cause}.")
+        logger.warning("%s may be out of step: %s.", subject, cause)
     own = times[(times >= start - half) & (times < min(stop, limit) - half)]
     # Some writers give the last frame's time as the stop, not the time after it.
     with_stop = times[(times >= start - half) & (times < min(stop + half, limit - half))]
@@ -61,6 +75,14 @@ def match_rows(
         f"{subject} has {len(frames)} frames in {frames[-1] - frames[0]:.2f} s, "
         f"which do not match its {len(rows)} rows in {np.ptp(clocks[0]):.2f} s."
     )
+
+
+def _seam(keys: Times, time: float, reach: float) -> int:
+    """How surely an episode starts at `time`: each begins with a key frame, often out of turn."""
+    place = int(np.abs(keys - time).argmin())
+    if place == 0 or abs(keys[place] - time) > reach:
+        return 0
+    return 2 if keys[place] - keys[place - 1] < np.median(np.diff(keys)) - reach else 1
 
 
 def _period(times: Times, fps: float) -> float:

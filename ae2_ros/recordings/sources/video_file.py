@@ -65,7 +65,7 @@ def frame_period(stream: VideoStream) -> float:
 @lru_cache(maxsize=256)
 def _list_packets(path: Path, state: FileState) -> Packets:
     times: list[float] = []
-    keys, reached, stored = [], 0.0, 0
+    keys, reached = [], 0.0
     with opened(path) as (container, stream):
         name, period, is_cut = container.format.name, frame_period(stream), False
         for packet in container.demux():
@@ -73,19 +73,20 @@ def _list_packets(path: Path, state: FileState) -> Packets:
             time = None if tick is None else float(tick * (packet.time_base or 0))
             if time is not None:
                 reached = max(reached, time + float((packet.duration or 0) * packet.time_base))
-            if packet.stream is stream and packet.size:
-                is_cut |= packet.is_corrupt
-                stored += 1
-                if not packet.is_discard:
-                    times.append((times[-1] + period if times else 0.0) if time is None else time)
-                    keys.append(packet.is_keyframe)
+            is_cut |= packet.is_corrupt and (packet.stream is stream or name == "avi")
+            if packet.stream is stream and packet.size and not packet.is_discard:
+                times.append((times[-1] + period if times else 0.0) if time is None else time)
+                keys.append(packet.is_keyframe)
         if "matroska" in name:  # its reader also steps over an unfinished download's zeros
             is_cut |= _matroska_size(path) > state.size
             is_cut |= reached < (container.duration or 0) / av.time_base - max(1.5 * period, 0.1)
         elif name == "avi":
-            is_cut |= reached < float((stream.frames - 1.5) * (stream.time_base or 0))
+            is_cut |= reached < float(stream.frames * (stream.time_base or 0)) - max(
+                1.5 * period, 1
+            )
         elif "mp4" in name:
-            is_cut |= stored < len(stream.index_entries) or (stream.frames > 0 and not stored)
+            is_cut |= any(entry.pos + entry.size > state.size for entry in stream.index_entries)
+            is_cut |= stream.frames > 0 and not times
     if is_cut:
         raise Ae2Error(f"{path} is cut short or damaged; copy it again.")
     if not times:
