@@ -10,6 +10,7 @@ from importlib import import_module
 from ae2_ros.errors import Ae2Error
 
 COMMANDS = {
+    "studio": "Label, train, check and correct in a browser.",
     "inspect": "Show what training will see of a task.",
     "train": "Learn a model from a task's ego and exo recordings.",
     "track": "Follow a recording as the node would, frame by frame.",

@@ -54,7 +54,7 @@ def read_seconds(typed: str, origin: str) -> float:
 def _rows(
     path: Path, lines: Sequence[str], columns: Sequence[str], optional: Sequence[str]
 ) -> Iterator[Row]:
-    skipped, delimiter, header = _find_header(path, lines, columns)
+    skipped, delimiter, header = find_header(path, lines, columns)
     body = [f"{line}\n" for line in (*lines[skipped:], "")]
     reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True)
     read = 0
@@ -77,9 +77,10 @@ def _rows(
         yield Row((*wanted, *extra), origin)
 
 
-def _find_header(
+def find_header(
     path: Path, lines: Sequence[str], columns: Sequence[str]
 ) -> tuple[int, str, list[str]]:
+    """Give the header's line number, the delimiter, and the headings."""
     for number, line in enumerate(lines, start=1):
         for delimiter in ",;\t":
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
