@@ -1,6 +1,7 @@
 """What it is to run the encoder's graph, and the way to do so on a CPU."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -38,14 +39,20 @@ class CpuRunner:
     batch_size = 8
 
     def __init__(self, onnx: bytes, spec: EncoderSpec, threads: int | None = None) -> None:
-        self._session = open_cpu(onnx, threads)
-        self._spec = spec
+        self._onnx, self._spec, self._threads = onnx, spec, threads
+        self._live = open_cpu(onnx, threads, spin=True)
         self._spare = np.zeros(spec.feature_size, np.float32)  # the graph takes no empty past
 
     def __call__(self, images: NDArray[np.uint8], past: Sequence[Any], context: NDArray) -> Outputs:
         rows = np.array(past or [self._spare])
         feed = self._spec.feed(images, rows, skip_spare_rows(context, len(past), len(rows)))
-        return Outputs(*self._session.run(self._spec.outputs[:3], feed))
+        session = self._live if len(images) < self.batch_size else self._batches
+        return Outputs(*session.run(self._spec.outputs[:3], feed))
+
+    @cached_property
+    def _batches(self) -> ort.InferenceSession:
+        """Frames are decoded meanwhile, and a thread that spins would take the decoder's core."""
+        return open_cpu(self._onnx, self._threads)
 
 
 def skip_spare_rows(context: NDArray, used: int, rows: int) -> NDArray[np.int64]:
@@ -53,9 +60,13 @@ def skip_spare_rows(context: NDArray, used: int, rows: int) -> NDArray[np.int64]
     return context + (context >= used) * (rows - used)
 
 
-def open_cpu(onnx: bytes, threads: int | None = None) -> ort.InferenceSession:
-    """A CPU session whose threads sleep between frames, leaving the cores to the robot."""
+def open_cpu(onnx: bytes, threads: int | None = None, spin: bool = False) -> ort.InferenceSession:
+    """A CPU session whose threads sleep between frames, leaving the cores to the robot.
+
+    With `spin` they stay awake within a frame, which answers sooner and costs more.
+    """
     options = ort.SessionOptions()
     options.intra_op_num_threads = threads or 0
+    options.add_session_config_entry("session.intra_op.allow_spinning", str(int(spin)))
     options.add_session_config_entry("session.force_spinning_stop", "1")
     return ort.InferenceSession(onnx, options, providers=[CPU])
