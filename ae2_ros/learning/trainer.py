@@ -58,7 +58,7 @@ class Trainer:
         self._loss = math.nan
         run = run_key(config, [*clips, *self._val_clips], accelerator.num_processes)
         self.path = path or cache_folder() / "checkpoints" / f"{run}.pt"
-        self.checkpoint = self._resume(run)
+        self.checkpoint = self._resume(run, is_cached=path is None)
 
     def run(self) -> Checkpoint:
         """Take the remaining steps, and leave the encoder with the chosen weights."""
@@ -111,8 +111,15 @@ class Trainer:
         self._optimizer.zero_grad()
         self.checkpoint.step += 1
 
-    def _resume(self, run: str) -> Checkpoint:
-        found = Checkpoint.read(self.path) if self._rank == 0 and self.path.exists() else None
+    def _resume(self, run: str, is_cached: bool) -> Checkpoint:
+        try:
+            found = Checkpoint.read(self.path) if self._rank == 0 and self.path.exists() else None
+        except Ae2Error:
+            if not is_cached:
+                raise
+            logger.info("The cache's checkpoint is damaged, so training starts again.")
+            self.path.unlink()
+            found = None
         [found] = broadcast_object_list([found])  # other machines may not see rank 0's disk
         if found is None:
             return Checkpoint(run, asdict(self._config))

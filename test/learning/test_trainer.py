@@ -99,6 +99,14 @@ def test_another_file_is_neither_resumed_nor_overwritten(tmp_path, content):
     assert (tmp_path / "notes").read_bytes() == content
 
 
+def test_a_damaged_checkpoint_in_the_cache_is_trained_again(empty_cache):
+    config = replace(TINY, steps=2)
+    _, trainer = make_trainer(config)
+    weights = trainer.run().encoder
+    trainer.path.write_bytes(trainer.path.read_bytes()[:1000])
+    assert same(trained(config, None), weights)
+
+
 def test_the_weights_that_validate_best_are_kept(tmp_path, monkeypatch):
     scores = iter([0.2, 0.9, 0.5])
     monkeypatch.setattr(trainer_module, "validation_score", lambda *_: next(scores))
