@@ -4,8 +4,10 @@
 VENV ?= .venv
 WHEELS ?= jazzy
 PYTHON_VERSIONS ?= 3.12 3.11 3.13
-TORCH ?= torch==2.14.1 torchvision==0.29.1
-RUNTIME_TESTS ?= test/encoder test/tracking test/imitation test/recordings test/drawing test/nodes
+TORCH ?= -r requirements/torch.txt
+RUNTIME_TESTS ?= test/encoder test/tracking test/recordings test/drawing test/nodes
+HUMBLE_TESTS = test/encoder test/recordings test/packaging/test_requirements.py \
+  test/learning/test_exported_graphs.py test/tracking/test_tracker.py
 
 ifdef ROS_DISTRO
 PYTHON ?= python3
@@ -23,7 +25,7 @@ BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet
 RECIPE = setup.py $(wildcard requirements/*.txt)
 
-.PHONY: demo test lint test-runtime clean
+.PHONY: demo test lint test-runtime test-humble gpu clean
 
 demo: $(VENV)/.runtime
 	$(BIN)/python -m ae2_ros.nodes.demo
@@ -40,6 +42,24 @@ lint: $(VENV)/.training
 # What runs on a robot, with no torch. .ci/run calls this for other versions.
 test-runtime: $(VENV)/.testing
 	$(BIN)/python -m pytest -ra -p no:cacheprovider $(RUNTIME_TESTS)
+
+# The README's commands on Python 3.10, over the packages that Ubuntu 22.04 has. Then the tests of
+# what differs there: Python, NumPy 1, PyAV, torch and ONNX Runtime. It has no ROS.
+test-humble: export PYTHONDONTWRITEBYTECODE =
+test-humble: .venv-humble/.installed
+	rm -rf .venv-humble/workspace && mkdir -p .venv-humble/workspace/src
+	ln -s $(CURDIR) .venv-humble/workspace/src/ae2_ros
+	cd .venv-humble/workspace && ../bin/python -m colcon build --event-handlers console_direct-
+	cd .venv-humble/workspace && . install/setup.sh && \
+	  install/ae2_ros/lib/ae2_ros/ae2 track sample sample
+	.venv-humble/bin/python -m pytest -ra -p no:cacheprovider $(HUMBLE_TESTS)
+
+# For a machine with an NVIDIA GPU. It ends with the tables for docs/performance.md.
+gpu: export AE2_CACHE = $(CURDIR)/build/gpu/cache
+gpu: $(VENV)/.gpu
+	rm -rf build/gpu && mkdir -p build/gpu
+	$(BIN)/ae2 track sample sample --device cuda
+	$(BIN)/python benchmarks/gpu.py build/gpu
 
 clean:
 	rm -rf .venv .venv-* build demo.mp4
@@ -62,4 +82,16 @@ $(VENV)/.testing: $(VENV)/.runtime
 $(VENV)/.training: $(VENV)/.testing
 	@echo "Installing the training stack into $(VENV); it is about 5 GB."
 	$(INSTALL) --editable '.[train,studio,imitation,lint]' $(PINS) $(TORCH)
+	touch $@
+
+$(VENV)/.gpu: $(RECIPE) | $(BIN)/python
+	$(INSTALL) --editable '.[train,gpu,test]' $(PINS) $(TORCH)
+	touch $@
+
+.venv-humble/.installed: $(RECIPE)
+	python=$$(requirements/find_python.sh 3.10) && "$$python" -m venv --clear .venv-humble
+	.venv-humble/bin/python -m pip install --quiet -r requirements/humble-system.txt \
+	  -r requirements/test.txt
+	.venv-humble/bin/python -m pip install --quiet --no-compile --no-warn-script-location \
+	  '.[train,gpu,test]' "numpy<2"
 	touch $@

@@ -1,83 +1,88 @@
-"""Time `ae2 track` and `ae2 label` as whole processes, beside decoding and inference alone.
+"""Time `ae2 track`, `label` and `evaluate` as whole processes, beside another checkout's.
 
-python benchmarks/commands.py [--frames 3000]
+    python benchmarks/commands.py [--against CHECKOUT] [--seconds 100]
+
+The recordings are the sample clip at 30 Hz and 480p, repeated. Each checkout runs its own sample
+model, from an empty cache unless the row says otherwise.
 """
 
-import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
 import numpy as np
 import tyro
+from timing import REPOSITORY, Finished, python
+from trials.markdown import header, row
 
-REPOSITORY = Path(__file__).resolve().parents[1]
-sys.path[:0] = [str(REPOSITORY), str(REPOSITORY / "test" / "recordings")]
+sys.path[:0] = [str(REPOSITORY), str(REPOSITORY / "test")]
 
-from recording_files import write_dataset  # noqa: E402
+from recording_files import write_dataset, write_video  # noqa: E402
 
-from ae2_ros.drawing import VideoWriter  # noqa: E402
-from ae2_ros.recordings import find_recordings, open_recording  # noqa: E402
+from ae2_ros.recordings import open_recording  # noqa: E402
 from ae2_ros.sample import video_path  # noqa: E402
-from ae2_ros.task import Tracker  # noqa: E402
+
+RATE, SIZE = 30, (640, 480)
+TASK = REPOSITORY / "examples" / "sample_task"
+EMBED = """
+import pathlib, sys
+from ae2_ros import Tracker  # noqa: E402
+from ae2_ros.recordings import load_task  # noqa: E402
+encoder = Tracker.load("sample").encoder
+for clip in load_task(pathlib.Path(sys.argv[1])).select("test"):
+    encoder.embed(clip.recording.frames())
+"""
 
 
-def main(frames: int = 3000) -> None:
-    """Print a Markdown table. The recordings are the sample clip, enlarged and repeated."""
-    clip = [rgb for rgb, _ in open_recording(video_path("sample")).frames()]
-    tracker = Tracker.load("sample")
-    print(f"`ae2 --help`: {min(_seconds(lambda: _ae2('--help')) for _ in range(5)):.2f} s\n")
-    print("| Command | Input | Frames | Decoding, s | Inference, s | Command, s | Ratio |")
-    print("|---|---|---|---|---|---|---|")
+def main(against: Path | None = None, seconds: int = 100) -> None:
+    """Print a Markdown table.
 
-    def row(name: str, kind: str, path: Path, *more: str) -> None:
-        started = time.perf_counter()
-        count = sum(1 for recording in find_recordings(path) for _ in recording.frames())
-        decoding = time.perf_counter() - started
-        inference = _seconds(lambda: _infer(tracker, count))
-        whole = _seconds(lambda: _ae2(name, "sample", str(path), *more))
-        figures = f"{decoding:.1f} | {inference:.1f} | {whole:.1f}"
-        ratio = whole / max(decoding, inference)
-        print(f"| `ae2 {name}` | {kind} | {count} | {figures} | {ratio:.2f} |", flush=True)
-
+    Args:
+        against: A checkout of another release.
+        seconds: The length of the video. The data set is three times as long.
+    """
+    checkouts = [REPOSITORY, *filter(None, [against])]
     with tempfile.TemporaryDirectory() as scratch:
-        table = ("--csv", f"{scratch}/run.csv")
-        row("track", "the sample clip", video_path("sample"), *table)
-        for size, length in (
-            ((640, 480), frames),
-            ((1280, 720), frames),
-            ((3840, 2160), frames // 6),
-        ):
-            video = Path(scratch, f"{size[1]}.mp4")
-            with VideoWriter(video) as writer:
-                for index in range(length):
-                    writer.write(cv2.resize(clip[index % len(clip)], size), index / 30)
-            row("track", f"{size[1]}p H.264", video, *table)
-        episode = [cv2.resize(rgb, (640, 480)) for rgb in clip]
-        write_dataset(Path(scratch, "data"), {"wrist": [episode] * (frames // len(clip))})
-        row("label", "480p LeRobot v3.0", Path(scratch, "data"))
+        folder = Path(scratch)
+        episode = _episode()
+        frames = [episode[n % len(episode)] for n in range(seconds * RATE)]
+        video = write_video(folder / "run.mp4", frames, rate=RATE)
+        episodes = -(-3 * len(frames) // len(episode))
+        data = write_dataset(folder / "data", {"wrist": [episode] * episodes}, rate=RATE)
+
+        ae2 = ("-m", "ae2_ros.cli")
+        track, label = (*ae2, "track", "sample"), (*ae2, "label", "sample", data, "--out")
+        evaluate = (*ae2, "evaluate", "sample", TASK, "--report")
+        cases = {
+            "`ae2 track`, the sample's 81 frames": (*track, "sample"),
+            f"`ae2 track`, {len(frames)} frames": (*track, video, "--csv", "{}/a.csv"),
+            f"`ae2 label`, {episodes * len(episode)} frames": (*label, "{}/a.parquet"),
+            "The same, to another file, with the cache full": (*label, "{}/b.parquet"),
+            "`ae2 evaluate --report`, the sample task": (*evaluate, "{}/a.html"),
+            "Only embedding its test clips": ("-c", EMBED, TASK),
+        }
+        header(
+            "Command", "s", "CPU s", *["The other checkout, s", "CPU s", "Ratio"] * bool(against)
+        )
+        for name, words in cases.items():
+            ours, *others = (_run(c, words, folder / str(n)) for n, c in enumerate(checkouts))
+            cells = [*ours[:2], *(x for o in others for x in (*o[:2], o.seconds / ours.seconds))]
+            row(name, *(f"{cell:.1f}" for cell in cells))
 
 
-def _infer(tracker: Tracker, frames: int, batch: int = 8) -> None:
-    size = tracker.model.spec.image_size
-    images = np.random.default_rng(0).integers(0, 255, (batch, size, size, 3), np.uint8)
-    stream = tracker.encoder.stream()
-    for start in range(0, frames, batch):
-        stream.push(images, np.arange(start, start + batch) / 30)
+def _episode() -> list[np.ndarray]:
+    """The sample clip at its own pace, with frames blended in between so that all differ."""
+    clip = [cv2.resize(frame.rgb, SIZE) for frame in open_recording(video_path("sample")).frames()]
+    shares = np.arange(RATE // 10) / (RATE // 10)
+    return [cv2.addWeighted(a, 1 - s, b, s, 0) for a, b in pairwise(clip) for s in shares]
 
 
-def _ae2(*words: str) -> None:
-    command = [sys.executable, "-m", "ae2_ros.cli", *words]
-    subprocess.run(command, cwd=REPOSITORY, check=True, capture_output=True)
-
-
-def _seconds(call: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    call()
-    return time.perf_counter() - started
+def _run(checkout: Path, words: tuple, own: Path) -> Finished:
+    own.mkdir(exist_ok=True)
+    filled = [str(word).replace("{}", str(own)) for word in words]
+    return python(checkout, *filled, AE2_CACHE=str(own / "cache"))
 
 
 if __name__ == "__main__":

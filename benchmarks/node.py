@@ -34,14 +34,14 @@ def main(tracker: Settings = DEFAULTS, seconds: float = 15.0) -> None:
     """Print what each kind of camera gets, beside `Tracker.update` with no ROS around it."""
     print(
         "| Camera | Frames without an estimate | Arrival to publication, median / p99 (ms) "
-        "| Stamp to subscriber, median / p99 (ms) | Ready (s) | Memory (MB) |"
+        "| Stamp to subscriber, median / p99 (ms) | Share of a core | Ready (s) | Memory (MB) |"
     )
-    print("|---|---|---|---|---|---|")
+    print("|---|---|---|---|---|---|---|")
     for name, camera in CAMERAS.items():
         with ProcessPoolExecutor(1, get_context("spawn")) as fresh:  # DDS reads its profile once
             cells = fresh.submit(measure, tracker, seconds, *camera).result()
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
-    print(f"| `Tracker.update` alone | | {update_alone(tracker)} | | | |")
+    print(f"| `Tracker.update` alone | | {update_alone(tracker)} | | | | |")
 
 
 def measure(
@@ -60,17 +60,19 @@ def measure(
                 delays.append(time.time() - stamp_seconds(estimate))
 
         rig.on_estimate = note_delay
-        began = time.monotonic() + 0.5
+        began, used = time.monotonic() + 0.5, rig.cpu_seconds()
         for index, message in zip(range(count), itertools.cycle(messages)):
             rig.spin_until(began + index / RATE)
             message.header.stamp = rig.node.get_clock().now().to_msg()
             camera.publish(message)
             memory = max(memory, rig.megabytes())
+        used = rig.cpu_seconds() - used
         counts = rig.settled_diagnostics()
     return [
         f"{1 - len(delays) / count:.1%}",
         f"{counts['latency_median_ms']} / {counts['latency_p99_ms']}",
         median_and_p99(delays),
+        f"{used / seconds:.0%}",
         f"{ready:.1f}",
         f"{memory:.0f}",
     ]

@@ -79,6 +79,11 @@ class Rig:
         """The tracker's resident memory."""
         return psutil.Process(self.process.pid).memory_info().rss / 1e6
 
+    def cpu_seconds(self) -> float:
+        """What the tracker has used so far, in all its threads."""
+        times = psutil.Process(self.process.pid).cpu_times()
+        return times.user + times.system
+
     def _hear(self, message) -> None:
         self.estimate = message
         self.on_estimate(message)

@@ -104,7 +104,15 @@ def _message(types, content, time, extra):
 
 
 def write_dataset(
-    root, cameras, version="v3.0", dtype="video", *, columns=None, episode_columns=None, **info
+    root,
+    cameras,
+    version="v3.0",
+    dtype="video",
+    *,
+    columns=None,
+    episode_columns=None,
+    rate=10,
+    **info,
 ):
     """`cameras` maps a name to each episode's frames. In v3.0, episodes share their files."""
     lengths = [len(frames) for frames in next(iter(cameras.values()))]
@@ -125,8 +133,8 @@ def write_dataset(
         rows = [row | {name: value} for row, value in zip(rows, values, strict=True)]
     videos = keys if dtype == "video" else {}
     write = _write_v3 if version == "v3.0" else _write_v2
-    paths = write(root, pa.table(data), rows, videos, starts)
-    info = {"codebase_version": version, "fps": 10, "features": features} | paths | info
+    paths = write(root, pa.table(data), rows, videos, starts, rate)
+    info = {"codebase_version": version, "fps": rate, "features": features} | paths | info
     (root / "meta/info.json").write_text(json.dumps(info))
     return root
 
@@ -136,18 +144,20 @@ def write_parquet(path, table):
     pq.write_table(table, path)
 
 
-def _write_v3(root, table, rows, videos, starts):
+def _write_v3(root, table, rows, videos, starts, rate):
     def short_groups(stream):
         stream.gop_size = 4
 
     write_parquet(root / "data/chunk-000/file-000.parquet", table)
     for key, episodes in videos.items():
         frames = [frame for episode in episodes for frame in episode]
-        write_video(root / f"videos/{key}/chunk-000/file-002.mp4", frames, setup=short_groups)
+        write_video(
+            root / f"videos/{key}/chunk-000/file-002.mp4", frames, rate=rate, setup=short_groups
+        )
     for row, start in zip(rows, starts, strict=False):
         row |= {"data/chunk_index": 0, "data/file_index": 0}
         for key in videos:
-            where = {"chunk_index": 0, "file_index": 2, "from_timestamp": start / 10 + 1e-4}
+            where = {"chunk_index": 0, "file_index": 2, "from_timestamp": start / rate + 1e-4}
             row |= {f"videos/{key}/{name}": value for name, value in where.items()}
     write_parquet(root / "meta/episodes/chunk-000/file-000.parquet", pa.Table.from_pylist(rows))
     return {
@@ -156,13 +166,13 @@ def _write_v3(root, table, rows, videos, starts):
     }
 
 
-def _write_v2(root, table, rows, videos, starts):
+def _write_v2(root, table, rows, videos, starts, rate):
     for index, row in enumerate(rows):
         chunk, name = f"chunk-{index // 2:03d}", f"episode_{index:06d}"
         part = table.slice(starts[index], row["length"])
         write_parquet(root / f"data/{chunk}/{name}.parquet", part)
         for key, episodes in videos.items():
-            write_video(root / f"videos/{chunk}/{key}/{name}.mp4", episodes[index])
+            write_video(root / f"videos/{chunk}/{key}/{name}.mp4", episodes[index], rate=rate)
     (root / "meta").mkdir()
     (root / "meta/episodes.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
     return {
