@@ -14,6 +14,7 @@ _TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": Com
 _COMPRESSED = "/compressed"
 _DEPTH = 3  # drained at once; deeper than 1 so that a dropped frame is seen and counted
 _TRIAL_SECONDS = 0.5  # without a frame, before the camera's other topic is tried as well
+_TRIAL_LOSSES = 10  # or this many frames lost since the last trial
 _TRIAL_FRAMES = 3  # the lead with which that topic takes over
 
 
@@ -26,7 +27,7 @@ class _Source(NamedTuple):
 class Camera:
     """Hands every image message to `on_image`, from the first `follow` until `close`.
 
-    A camera that offers raw and compressed frames is heard raw, unless only the others arrive.
+    A camera that offers raw and compressed frames is heard raw, unless most of those are lost.
     """
 
     def __init__(
@@ -39,7 +40,7 @@ class Camera:
         self._forced = None if reliability == "auto" else ReliabilityPolicy[reliability.upper()]
         self._subscriptions: dict[_Source, Subscription] = {}
         self._preferred = self.topic
-        self._heard = 0.0
+        self._heard, self._lost_at_trial = 0.0, 0
         self._trial: Counter[_Source] = Counter()  # frames, since both topics are subscribed to
         # While there is no publisher. Reliable, so that a reliable one loses no first frame.
         self._source = self._default = _Source(
@@ -51,9 +52,8 @@ class Camera:
     def follow(self) -> None:
         """Subscribe in the way that the present publishers can serve. Call this regularly."""
         offered = filter(None, map(self._offer, (self.topic, self.topic + _COMPRESSED)))
-        source, *others = sorted(offered, key=lambda s: s.topic != self._preferred) or [
-            self._default
-        ]
+        ranked = sorted(offered, key=lambda source: source.topic != self._preferred)
+        source, *others = ranked or [self._default]
         if not others:
             self._preferred = self.topic
         if source != self._source:
@@ -108,10 +108,12 @@ class Camera:
         return None
 
     def _try_other(self, other: _Source | None) -> None:
-        """Listen to both topics during a silence. A camera that merely pauses keeps its topic."""
+        """Listen to both topics while frames are missing. A camera that merely pauses keeps its topic."""
         if other is None or other not in self._subscriptions:
             self.close(keeping=self._source)
-            if other and time.monotonic() - self._heard > _TRIAL_SECONDS:
+            quiet = time.monotonic() - self._heard > _TRIAL_SECONDS
+            if other and (quiet or self.lost - self._lost_at_trial >= _TRIAL_LOSSES):
+                self._lost_at_trial = self.lost
                 self._trial.clear()
                 self._subscribe(other)
         elif self._trial[other] >= 2 * self._trial[self._source] + _TRIAL_FRAMES:
