@@ -108,7 +108,7 @@ class Camera:
         return None
 
     def _try_other(self, other: _Source | None) -> None:
-        """Listen to both topics while frames are missing. A camera that merely pauses keeps its topic."""
+        """Listen to both topics while frames are missing. A mere pause changes nothing."""
         if other is None or other not in self._subscriptions:
             self.close(keeping=self._source)
             quiet = time.monotonic() - self._heard > _TRIAL_SECONDS
