@@ -17,14 +17,16 @@ from ae2_ros.recordings.sources.video_file import list_packets
 # The other containers have no index of their frames, or no presentation times.
 _INDEXED = (".mp4", ".mov", ".m4v", ".3gp", ".mkv", ".webm")
 
-Pictures = Generator[Callable[[], NDArray[np.uint8] | None], None, None]
+Picture = Callable[[], NDArray[np.uint8] | None]
+Pictures = Generator[Picture, None, None]
 
 
 class Seekable(NamedTuple):
     """The stamps that `Recording.frames` gives, and the pictures from any frame's index on."""
 
     stamps: Sequence[float]
-    pictures_from: Callable[[int], Pictures]
+    pictures_from: Callable[[int], Pictures]  # each may be kept, and converted later
+    key_frames: Sequence[int]  # the indices from which decoding costs least
 
 
 def seekable(recording: Recording) -> Seekable | None:
@@ -47,7 +49,9 @@ def seekable(recording: Recording) -> Seekable | None:
     def pictures_from(index: int) -> Pictures:
         yield from decode_at(path, times[index:])
 
-    return Seekable(stamps.tolist(), pictures_from)
+    packets = list_packets(path)
+    keys = np.searchsorted(times, packets.times[packets.is_key])
+    return Seekable(stamps.tolist(), pictures_from, np.union1d([0], keys).tolist())
 
 
 def _image_folder(folder: ImageFolder) -> Seekable:
@@ -55,4 +59,4 @@ def _image_folder(folder: ImageFolder) -> Seekable:
         rest = replace(folder, files=folder.files[index:], stamps=folder.stamps[index:])
         return (stored.rgb for stored in rest.stored())
 
-    return Seekable(folder.stamps, pictures_from)
+    return Seekable(folder.stamps, pictures_from, range(len(folder.stamps)))

@@ -1,6 +1,7 @@
 """Any frame of any clip, soon: from the clip's reel, or by seeking while that is being made."""
 
 import logging
+import math
 import threading
 import time
 from collections import OrderedDict
@@ -9,12 +10,13 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 
 from ae2_ros.errors import Ae2Error
 from ae2_ros.recordings import Recording
-from ae2_ros.studio.open_clip import OpenClip
+from ae2_ros.studio.open_clip import OpenClip, Served
 from ae2_ros.studio.reel import Reel, index_at
 
 _OPEN_CLIPS = 100
-_OPEN_DECODERS = 4
+_OPEN_DECODERS = 2
 _FILLERS = 2
+_HURRY_SECONDS = 0.08
 _FORGOTTEN_SECONDS = 5.0  # a reel that nobody has asked for so long gives way to one that waits
 
 logger = logging.getLogger(__name__)
@@ -57,18 +59,19 @@ class Frames:
         with self._seeking:
             return clip.seekable and clip.seekable.stamps, max(reel.stamps[-1:], default=0.0)
 
-    def frame(self, edition: str, recording: Recording, at: float) -> bytes | None:
-        """The JPEG of the frame at `at` seconds, or None if the caller has to ask again."""
+    def frame(self, edition: str, recording: Recording, at: float, hurry: bool) -> Served | None:
+        """The frame at `at` seconds; in a `hurry`, perhaps an earlier one. None: ask again."""
         clip, reel = self._open(edition, recording)
         if jpeg := reel.frame(at):
-            return jpeg
+            return Served(jpeg)
         with self._seeking:
             if not clip.seekable:
                 return None
             self._decoding = [*(other for other in self._decoding if other is not clip), clip]
             if len(self._decoding) > _OPEN_DECODERS:
                 self._decoding.pop(0).close()
-            return clip.seek(clip.seekable, index_at(clip.seekable.stamps, at))
+            index = index_at(clip.seekable.stamps, at)
+            return clip.seek(clip.seekable, index, _HURRY_SECONDS if hurry else math.inf)
 
     def close(self) -> None:
         """Give up the reels that are not whole."""

@@ -117,8 +117,10 @@ class Studio:
 
     def _frame(self, query: Any) -> Response:
         name, at = entry(query, "clip", str), requests.seconds(query.get("at"))
-        jpeg = self._frames.frame(*self._workspace.recording(name), at)
-        return Response(jpeg, media_type="image/jpeg") if jpeg else Response(status_code=202)
+        served = self._frames.frame(*self._workspace.recording(name), at, "hurry" in query)
+        if not served:
+            return Response(status_code=202)
+        return Response(served.jpeg, 200 if served.is_exact else 202, media_type="image/jpeg")
 
     def _labels(self, body: Any) -> dict[str, Any]:
         changes = {entry(change, "clip", str): change for change in entry(body, "changes", list)}

@@ -8,7 +8,7 @@ from rosbags import rosbag2
 from rosbags.typesys import Stores, get_typestore
 from studio_rig import until
 
-from ae2_ros.recordings import TaskOptions, load_task
+from ae2_ros.recordings import TaskOptions, load_task, open_recording
 from ae2_ros.recordings.seeking import seekable
 from ae2_ros.studio.open_clip import OpenClip
 from ae2_ros.studio.reel import SIDE
@@ -18,6 +18,7 @@ UNEVEN = np.cumsum([3, *[0.03, 0.07, 0.04] * 8])
 
 def short_groups(stream):
     stream.gop_size = 7
+    stream.options["sc_threshold"] = "0"  # or every frame of a ramp is a new scene
 
 
 def write_images(folder):
@@ -63,9 +64,19 @@ def test_seeking_finds_the_same_frames_before_the_reel_has_them(every_kind, tmp_
         clip = OpenClip(recording)
         assert clip.seekable.stamps == pytest.approx([frame.stamp for frame in recording.frames()])
         for index in (22, 21, 20, 3, 4, 24, 0, 13, 6):
-            jpeg = np.frombuffer(clip.seek(clip.seekable, index), np.uint8)
+            jpeg = np.frombuffer(clip.seek(clip.seekable, index).jpeg, np.uint8)
             assert number(cv2.imdecode(jpeg, cv2.IMREAD_COLOR)) == index, recording.name
         clip.close()
+
+
+def test_a_hurried_seek_says_when_its_frame_is_an_earlier_one(every_kind):
+    clip = OpenClip(open_recording(every_kind / "ego/h264.mp4"))
+    index = clip.seekable.key_frames[1] + 2
+    served = [clip.seek(clip.seekable, index, seconds=-1) for _ in range(3)]
+    pictures = [cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR) for jpeg, _ in served]
+    assert list(map(number, pictures)) == [index - 2, index - 1, index]
+    assert [one.is_exact for one in served] == [False, False, True]
+    clip.close()
 
 
 def test_a_replaced_clip_is_read_again_and_a_large_one_is_scaled(tmp_path, serve):

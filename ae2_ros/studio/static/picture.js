@@ -10,31 +10,31 @@ const frames = new Map();
 const waiting = [];
 let running = 0;
 
-async function download(clip, at) {
+async function download(query) {
   if (running < AT_ONCE) running += 1;
   else await new Promise((resolve) => waiting.push(resolve));
   try {
-    const response = await request("frame", { clip, at });
-    return response.status === 202 ? null : await response.blob();
+    const response = await request("frame", query);
+    return { jpeg: await response.blob(), isExact: response.status === 200 };
   } finally {
     if (waiting.length) waiting.shift()();
     else running -= 1;
   }
 }
 
-/** The JPEG of the frame at `at` seconds, or null while the server is still reading up to it. */
-function frame(clip, at) {
+/** While the server is still reading up to a frame, the JPEG is an earlier frame's, or empty. */
+function frame(clip, at, options = {}) {
   const key = `${at} ${clip}`;
   if (!frames.has(key)) {
-    const coming = download(clip, at);
-    coming.then((blob) => blob || frames.delete(key), () => frames.delete(key));
+    const coming = download({ clip, at, ...options });
+    coming.then(({ isExact }) => isExact || frames.delete(key), () => frames.delete(key));
     frames.set(key, coming);
     if (frames.size > KEPT_FRAMES) frames.delete(frames.keys().next().value);
   }
   return frames.get(key);
 }
 
-export const prefetch = (clip, at) => waiting.length || running >= AT_ONCE - 1 || frame(clip, at);
+export const prefetch = (clip, at, options) => running >= AT_ONCE - 1 || frame(clip, at, options);
 export const forgetFrames = () => frames.clear();
 
 export class Picture {
@@ -45,9 +45,13 @@ export class Picture {
   #busy = false;
   element = h(".picture", {}, this.#canvas, this.#message);
 
-  /** `onDraw` hears the width over the height of each frame that is drawn. */
-  constructor(onDraw = () => {}) {
+  /**
+   * `onDraw` hears the width over the height of each frame that is drawn. In a `hurry`, earlier
+   * frames are shown, dimmed, while the server decodes its way to the right one.
+   */
+  constructor({ onDraw = () => {}, hurry = false } = {}) {
     this.onDraw = onDraw;
+    this.options = hurry ? { hurry } : {};
   }
 
   show(clip, at) {
@@ -64,6 +68,7 @@ export class Picture {
   }
 
   #cover(text) {
+    this.#shown = null;
     this.#canvas.hidden = true;
     this.#message.textContent = text;
     delete this.element.dataset.at;
@@ -74,10 +79,10 @@ export class Picture {
     while (this.#wanted && this.#wanted !== this.#shown) {
       const wanted = this.#wanted;
       try {
-        const blob = await frame(wanted.clip, wanted.at);
-        const bitmap = blob && (await createImageBitmap(blob));
+        const { jpeg, isExact } = await frame(wanted.clip, wanted.at, this.options);
+        const bitmap = jpeg.size && (await createImageBitmap(jpeg));
         if (wanted.clip !== this.#wanted?.clip) continue;
-        if (bitmap) this.#draw(bitmap, wanted);
+        if (bitmap) this.#draw(bitmap, wanted, isExact);
         else await this.#wait();
       } catch (error) {
         if (wanted === this.#wanted) this.#cover(error.message);
@@ -93,14 +98,16 @@ export class Picture {
     if (!this.element.isConnected) this.#wanted = null;
   }
 
-  #draw(bitmap, wanted) {
+  #draw(bitmap, wanted, isExact) {
     Object.assign(this.#canvas, { width: bitmap.width, height: bitmap.height, hidden: false });
     this.#canvas.getContext("2d").drawImage(bitmap, 0, 0);
     this.#canvas.setAttribute("aria-label", `${wanted.clip} at ${wanted.at} s`);
-    this.onDraw(bitmap.width / bitmap.height);
     bitmap.close();
-    this.#message.textContent = "";
+    this.#message.textContent = isExact ? "" : "Seeking…";
+    this.#canvas.classList.toggle("early", !isExact);
+    if (!isExact) return;
     this.element.dataset.at = wanted.at;
     this.#shown = wanted;
+    if (wanted === this.#wanted) this.onDraw(this.#canvas.width / this.#canvas.height);
   }
 }

@@ -7,7 +7,7 @@ import { Picture, prefetch } from "./picture.js";
 const SPEEDS = [0.25, 0.5, 1, 2, 4];
 
 export class Player {
-  picture = new Picture();
+  picture = new Picture({ hurry: true, onDraw: () => this.#fetchAhead() });
   footage = null;
   time = 0;
   playing = false;
@@ -104,10 +104,16 @@ export class Player {
     const { footage } = this;
     this.time = time;
     this.picture.show(footage.name, time);
-    for (const frames of this.playing ? [1, 2, 3] : [1, -1]) prefetch(footage.name, footage.step(time, frames));
     this.#time.textContent = clock(time);
     this.#frame.textContent = `frame ${footage.indexAt(time) + 1} of ${footage.stamps.length}`;
     this.onTime(time);
+  }
+
+  #fetchAhead() {
+    const stride = Math.max(1, Math.round(this.#speed));
+    for (const frames of this.playing ? [stride, 2 * stride, 3 * stride] : [1, -1]) {
+      prefetch(this.footage.name, this.footage.step(this.time, frames), this.picture.options);
+    }
   }
 
   #changeSpeed(step) {
