@@ -13,9 +13,9 @@ from ae2_ros.encoder.session import Session
 from ae2_ros.encoder.stream import Embedded, Encoder, Stamped
 from ae2_ros.errors import Ae2Error
 from ae2_ros.task.estimate import Estimate, State
+from ae2_ros.task.following.follower import Follower
+from ae2_ros.task.following.smoothing import Smoothed, smooth
 from ae2_ros.task.model import Model
-from ae2_ros.task.progress_filter import ProgressFilter
-from ae2_ros.task.smoothing import Smoothed, smooth
 
 RESTART_SECONDS = 1.0  # a stamp this much earlier than the last starts a new attempt
 REPEAT_SECONDS = 1 / 30  # what a frame counts for when its stamp repeats the last
@@ -31,8 +31,9 @@ class Tracker:
             for time in np.linspace(shown.stamps[0], shown.stamps[-1], 8)
         ]
         self.model = model
-        self.encoder = Encoder(Session(model.onnx, model.spec, device, threads, probes), model.spec)
-        self._filter = ProgressFilter(model)
+        session = Session(model.onnx, model.spec, device, threads, probes, model.int8)
+        self.encoder = Encoder(session, model.spec)
+        self._filter = Follower(model)
         self.reset()
 
     @classmethod
@@ -74,7 +75,7 @@ class Tracker:
 
     def follow(self, embedded: Embedded) -> list[Estimate]:
         """What `track` gives, for a recording that `encoder.embed` has embedded already."""
-        return ProgressFilter(self.model).update_all(embedded)
+        return Follower(self.model).follow(embedded)
 
     def smooth(self, embedded: Embedded) -> Smoothed:
         """Progress through a whole recording from `encoder.embed`, using later frames too."""
@@ -93,6 +94,6 @@ class Tracker:
         return self._filter_all(embedded)[0]
 
     def _filter_all(self, embedded: Embedded) -> list[Estimate]:
-        estimates = self._filter.update_all(embedded)
+        estimates = self._filter.follow(embedded)
         self._estimate = estimates[-1]
         return estimates

@@ -3,13 +3,19 @@
 Its encoder is a real ONNX graph, written by hand, so the runtime's tests need no torch.
 """
 
+from dataclasses import replace
+from functools import cache
+
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 from ae2_ros.encoder import Encoder, EncoderSpec
 from ae2_ros.encoder.session import Session
-from ae2_ros.task import Model, StepGraph
-from ae2_ros.task.appearance import Appearance, motion
+from ae2_ros.recordings.labels.labels import Mark
+from ae2_ros.recordings.labels.phases import labels_as_written
+from ae2_ros.task.fit import fit_model
+from ae2_ros.task.model import Exported
+from ae2_ros.task.observation.appearance import Appearance
 from ae2_ros.task.references import Reference, encode_thumbnail
 
 PHASES = ("reach", "carry", "retreat")
@@ -57,18 +63,38 @@ def toy_graph(gain=1.0):
     return model.SerializeToString()
 
 
-def build_toy_model(phases=PHASES):
-    onnx = toy_graph()
-    run = toy_run()
-    seen = Encoder(Session(onnx, SPEC, "cpu"), SPEC).embed(run)
+def toy_reference(encoder, name, run, marks=(), **facts):
+    """A clip as training embeds it. `marks` are (phase, start) rows; a phase of None is `end`."""
+    view = name.partition("/")[0]
+    labels = labels_as_written([Mark(*mark, name) for mark in marks]) if marks else None
     thumbnails = [encode_thumbnail(rgb, 4 / 3) for rgb, _ in run]
-    progress = seen.stamps / SECONDS
-    demonstration = Reference(
-        "exo/a.mp4", "exo", seen.stamps, progress, seen.embeddings, thumbnails
-    )
-    count = len(phases)
-    graph = StepGraph(phases, (1 / count,) * count, (SECONDS / count,) * count)
-    moved = motion(seen.descriptors, seen.stamps)
-    blank = np.full((1, SIZE), SIZE**-0.5, np.float32)
-    appearance = Appearance.fit({"exo": [seen.descriptors]}, blank, moved)
-    return Model(onnx, SPEC, graph, (demonstration,), appearance)
+    seen, shown = encoder.embed(run), view == "exo" or bool(marks)
+    return Reference(name, view, seen, None, thumbnails, shown, name, labels=labels, **facts)
+
+
+def fit_toy(exported, references):
+    encoder, rng = Encoder(Session(*exported[:2], "cpu"), exported.spec), np.random.default_rng(0)
+    pairs = {}
+    for reference in references:
+        frames = [(reference.thumbnail(stamp), stamp) for stamp in reference.stamps[::2]]
+        noisy = [(rgb + rng.integers(0, 4, rgb.shape, np.uint8), stamp) for rgb, stamp in frames]
+        pair = reference.seen.take(slice(None, None, 2)), encoder.embed(noisy)
+        pairs.setdefault(reference.view, []).append(pair)
+    blank = encoder.embed([(np.full((48, 64, 3), 120, np.uint8), 0.0)])
+    return fit_model(exported, references, Appearance.fit(pairs, blank), {})
+
+
+@cache
+def build_toy_model(phases=PHASES):
+    """One labelled demonstration, and five robot runs at about its pace."""
+    encoder = Encoder(Session(toy_graph(), SPEC, "cpu"), SPEC)
+    marks = [(phase, step * SECONDS / len(phases)) for step, phase in enumerate(phases)]
+    references = [toy_reference(encoder, "exo/a.mp4", toy_run(), marks)]
+    for number, pace in enumerate((1.0, 0.9, 1.1, 0.95, 1.05)):
+        run = toy_run((0, 0), (pace * SECONDS, 1))
+        references.append(toy_reference(encoder, f"ego/{number}.mp4", run))
+    return fit_toy(Exported(toy_graph(), SPEC), references)
+
+
+def with_encoder(model, onnx):
+    return replace(model, exported=model.exported._replace(onnx=onnx))

@@ -1,28 +1,34 @@
-"""`ae2 demos`: add demonstrations to a model without training again."""
+"""`ae2 demos`: add demonstrations to a model, or change their labels, without training again."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
-
-from ae2_ros.encoder import Embedded, fit_frame
+from ae2_ros.commands.summary import summarise
+from ae2_ros.drawing.boundary_sheet import draw_boundaries
 from ae2_ros.encoder.session import Device
 from ae2_ros.errors import Ae2Error
-from ae2_ros.evaluation.warping import MOST_FRAMES, cheapest_path, spread
-from ae2_ros.recordings import Labels, Recording, find_recordings
+from ae2_ros.learning.assemble import embed_references
+from ae2_ros.learning.frame_cache import cache_clips
+from ae2_ros.recordings import (
+    Clip,
+    Labels,
+    Recording,
+    TaskOptions,
+    choose,
+    find_recordings,
+    load_task,
+)
 from ae2_ros.recordings.labels.label_file import own_marks, read_marks
-from ae2_ros.recordings.labels.phases import Mark, label_with
-from ae2_ros.recordings.names import ClipNames
-from ae2_ros.recordings.task import View
+from ae2_ros.recordings.labels.phases import labels_as_written
+from ae2_ros.recordings.names import ClipNames, child
+from ae2_ros.recordings.task import VIEWS, View
 from ae2_ros.sample import SAMPLE, video_path
-from ae2_ros.task import Model, check_replaceable, write_model
-from ae2_ros.task.references import Reference, encode_thumbnail
+from ae2_ros.task import Model, check_replaceable, update_model, write_model
+from ae2_ros.task.references import Reference
 from ae2_ros.tracker import Tracker
-
-FRAME_RATE = 10.0
 
 
 def main(
@@ -33,17 +39,21 @@ def main(
     labels: Path | None = None,
     out: Path | None = None,
     camera: str | None = None,
+    episodes: tuple[str, ...] = (),
+    exclude: tuple[str, ...] = (),
     device: Device = "auto",
 ) -> None:
-    """Add demonstrations to a model, and list those that it has.
+    """Add clips to a model or give them new labels, fit it again, and list its demonstrations.
 
     Args:
         model: A model folder, or `sample` together with --out.
-        recordings: Videos, bags, LeRobot data sets or folders. Each clip shows the task once.
-        view: Whether they were filmed from outside, or by the robot's own camera.
+        recordings: Videos, bags, LeRobot data sets, folders of them, or a task folder.
+        view: Whether new clips were filmed from outside, or by the robot's own camera.
         labels: A labels.csv for them, before a folder's own. Other clips are placed by alignment.
         out: Write the result here, and leave the model as it is.
         camera: The image topic or camera, if there are several.
+        episodes: Take only these episodes or clips: numbers such as 0:40,45, or names.
+        exclude: Leave these out.
         device: Where the encoder runs.
     """
     if not recordings:
@@ -53,82 +63,106 @@ def main(
         raise Ae2Error("The sample model is not changed in place; name a new folder with --out.")
     target = out or Path(model).expanduser()
     check_replaceable(target)
-    found = _with_marks(recordings, camera, labels)
-    tracker = Tracker.load(model, device)
-    references = list(tracker.model.references)
-    for recording, own in found:
-        labelled = label_with(own, tracker.model.graph.phases) if own else None
-        content = recording.fingerprint()
-        old = next((known for known in references if known.fingerprint == content), None)
-        if old is None:
-            new = _demonstration(tracker, recording, view, labelled)
-            references.append(replace(new, name=_unused(new.name, references)))
-        elif labelled:
-            new = _demonstration(tracker, recording, old.view, labelled)
-            references[references.index(old)] = replace(new, name=old.name)
-        else:
-            print(f"{recording.name} is in the model already, as {old.name}.")
-    grown = replace(tracker.model, references=tuple(references))
-    write_model(grown, target)
-    _list(grown)
+    options = TaskOptions(labels, camera, episodes=episodes, exclude=exclude)
+    sources = list(map(video_path, recordings))
+    tasks = [load_task(source, options) for source in sources if _is_task(source)]
+    clips = [clip for task in tasks for clip in task.select("train")]
+    clips += _loose_clips([source for source in sources if not _is_task(source)], view, options)
+    dropped = {clip.recording.name for task in tasks for clip in task.excluded}
+
+    def change(old: Model) -> Model:
+        from ae2_ros.task.fit import refit  # scikit-learn takes a second to import
+
+        references = _with_clips(old, clips, device, whole_task=bool(tasks))
+        return refit(
+            old, [replace(r, excluded=True) if r.name in dropped else r for r in references]
+        )
+
+    if target.resolve() == Path(model).expanduser().resolve():
+        fitted = update_model(target, change, draw_boundaries)
+    else:
+        write_model(fitted := change(Model.load(model)), target, draw_boundaries)
+    summarise(fitted, target)
+    _list(fitted)
 
 
-def _with_marks(
-    sources: tuple[str, ...], camera: str | None, labels: Path | None
-) -> list[tuple[Recording, list[Mark] | None]]:
-    found = {source: find_recordings(source, camera) for source in map(video_path, sources)}
+def _is_task(source: Path) -> bool:
+    return source.is_dir() and any(child(source, name) for name in (*VIEWS, "train"))
+
+
+def _loose_clips(sources: Sequence[Path], view: View, options: TaskOptions) -> list[Clip]:
+    found = {source: find_recordings(source, options.camera) for source in sources}
     uses = Counter(one.name for recordings in found.values() for one in recordings)
     data_sets = [source for source, recordings in found.items() if recordings[0].episode]
+    chosen: list[Recording] = []
     named = {}  # by what `labels` may call them: namesakes need their folder
     for source, recordings in found.items():
         marks = own_marks(source, recordings)
+        chosen += choose(recordings, options.episodes, options.exclude).values()
         folder = source.resolve() if source in data_sets else source.absolute().parent
         for one in recordings:
             name = one.name if uses[one.name] == 1 else (folder / one.name).as_posix()
             named[name] = one, marks.get(one.name)
     by_number = len(data_sets) == 1  # with more, an episode's number is ambiguous
     episodes = {name: one.episode if by_number else None for name, (one, _) in named.items()}
-    given = read_marks(labels, ClipNames(episodes)) if labels else {}
-    return [(one, given.get(name, own)) for name, (one, own) in named.items()]
+    given = read_marks(options.labels, ClipNames(episodes)) if options.labels and named else {}
+    marked = [(one, given.get(name, own)) for name, (one, own) in named.items() if one in chosen]
+    return [
+        Clip(one, view, "train", labels_as_written(own) if own else None) for one, own in marked
+    ]
 
 
-def _demonstration(
-    tracker: Tracker, recording: Recording, view: str, labels: Labels | None
-) -> Reference:
-    model, stamps = tracker.model, list[float]()
-    frames, thumbnails = [], []
-    for rgb, stamp in recording.frames(FRAME_RATE, stamps):
-        if labels is None or labels.step_at(stamp) >= 0:
-            frames.append((fit_frame(rgb, model.spec.image_size), stamp))
-            thumbnails.append(encode_thumbnail(frames[-1][0], rgb.shape[1] / rgb.shape[0]))
-    if labels:
-        labels.check_within(stamps)
-    if len(frames) < 2:
-        raise Ae2Error(f"{recording.name} shows the task for fewer than 2 frames.")
-    seen = tracker.encoder.embed(frames)
-    if (view == "ego" or labels is None) and tracker.smooth(seen).lost.mean() > 0.5:
-        remedy = "give its phases with --labels, or " if view == "exo" else ""
+def _with_clips(
+    model: Model, clips: Sequence[Clip], device: Device, whole_task: bool
+) -> list[Reference]:
+    """A task folder has the whole say on its clips. Other clips keep the labels that they have."""
+    said = {clip.recording.fingerprint(): clip for clip in clips}
+    rate = model.training.get("config", {}).get("frame_rate", 10.0)
+    references, renamed = [], dict[str, str]()
+    for known in model.references:
+        if (clip := said.get(known.fingerprint)) and (clip.labels or whole_task):
+            if clip.labels and clip.labels != known.labels:
+                cache_clips([clip], model.spec.image_size, rate)  # checks them against its frames
+            renamed |= _renamed(known.labels, clip.labels)
+            outcome = clip.outcome if whole_task else known.outcome
+            known = replace(known, labels=clip.labels, outcome=outcome, excluded=False)
+        elif clip:
+            print(f"{clip.recording.name} is in the model already, as {known.name}.")
+        references.append(known)
+    references = [r if r.fingerprint in said else _with_names(r, renamed) for r in references]
+
+    had = {known.fingerprint for known in references}
+    if new := [clip for content, clip in said.items() if content not in had]:
+        tracker, cached = Tracker(model, device), cache_clips(new, model.spec.image_size, rate)
+        shown = [not whole_task or clip.view == "exo" or bool(clip.labels) for clip in new]
+        for added in embed_references(tracker.encoder, cached, rate, shown):
+            _require_familiar(tracker, added)
+            references.append(replace(added, name=_unused(added.name, references)))
+    return references
+
+
+def _renamed(old: Labels | None, new: Labels | None) -> dict[str, str]:
+    """The phases that a clip has lost, each with the new one that stands in its place."""
+    if not (old and new and len(old.names) == len(new.names)):
+        return {}
+    pairs = zip(old.names, new.names, strict=True)
+    return {was: now for was, now in pairs if was not in new.names and now not in old.names}
+
+
+def _with_names(reference: Reference, renamed: dict[str, str]) -> Reference:
+    if not (labels := reference.labels):
+        return reference
+    names = tuple(renamed.get(name, name) for name in labels.names)
+    return replace(reference, labels=replace(labels, names=names))
+
+
+def _require_familiar(tracker: Tracker, added: Reference) -> None:
+    if (added.view == "ego" or not added.labels) and tracker.smooth(added.seen).lost.mean() > 0.5:
+        remedy = "give its phases with --labels, or " if added.view == "exo" else ""
         raise Ae2Error(
-            f"{recording.name} looks like none of the model's training clips; "
+            f"{added.name} looks like none of the model's training clips; "
             f"{remedy}add it to the task and train again."
         )
-    progress = (
-        model.graph.progress_of(labels.step_at(seen.stamps), seen.stamps)
-        if labels
-        else _aligned(model, seen, view)
-    )
-    name, content = recording.name, recording.fingerprint()
-    return Reference(name, view, seen.stamps, progress, seen.embeddings, thumbnails, content)
-
-
-def _aligned(model: Model, seen: Embedded, view: str) -> NDArray[np.float64]:
-    """Progress along the likeliest path from the task's start to its end."""
-    readouts = model.index.readouts
-    rows = spread(len(seen.stamps), MOST_FRAMES)
-    evidence = readouts.get(view, next(iter(readouts.values())))(seen.embeddings[rows])
-    frame, place = cheapest_path(evidence.max(1, keepdims=True) - evidence).T
-    progress = np.bincount(frame, model.graph.bin_progress[place]) / np.bincount(frame)
-    return np.interp(seen.stamps, seen.stamps[rows], progress)
 
 
 def _unused(name: str, references: list[Reference]) -> str:
@@ -139,7 +173,5 @@ def _unused(name: str, references: list[Reference]) -> str:
 
 def _list(model: Model) -> None:
     for shown in model.demonstrations:
-        steps = model.graph.step_of(shown.progress)
-        starts = np.flatnonzero(np.diff(steps, prepend=-1))
-        phases = (f"{model.graph.phases[steps[i]]} {shown.stamps[i]:.1f} s" for i in starts)
+        phases = (f"{model.graph.phases[step]} {start:.1f} s" for step, start in shown.visits())
         print(f"{shown.name}: {', '.join(phases)}")

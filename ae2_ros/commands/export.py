@@ -23,6 +23,7 @@ def main(
     """
     loaded = load_task(task, options)
 
+    from ae2_ros.commands.summary import summarise
     from ae2_ros.learning.pipeline import export_model  # torch takes seconds to import
 
-    export_model(checkpoint, loaded, out)
+    summarise(export_model(checkpoint, loaded, out), out)

@@ -20,7 +20,7 @@ def main(
     checkpoint: Path | None = None,
     options: tyro.conf.OmitArgPrefixes[TaskOptions] = TaskOptions(),  # noqa: B008
 ) -> None:
-    """Train an encoder, export it, and embed the demonstrations.
+    """Train an encoder, export it, and fit the task's steps to the clips.
 
     If the run is cut short, the same command goes on from its last checkpoint.
 
@@ -38,6 +38,8 @@ def main(
         config = replace(config, seed=seed)
     loaded = load_task(task, options)
 
+    from ae2_ros.commands.summary import summarise
     from ae2_ros.learning.pipeline import train_model  # torch takes seconds to import
 
-    train_model(loaded, config, out, checkpoint)
+    if model := train_model(loaded, config, out, checkpoint):
+        summarise(model, out)

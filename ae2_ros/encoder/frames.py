@@ -30,7 +30,10 @@ def context_indices(stamps: NDArray[np.float64], seconds: Sequence[float]) -> ND
 
     `stamps` rise. The answer is never a later frame, and near the start it is the first one.
     """
-    wanted = stamps[:, None] - np.asarray(seconds, np.float64)
-    midpoints = (stamps[1:] + stamps[:-1]) / 2
     # The nudge settles ties, which a steady frame rate makes common, whatever the rounding.
-    return np.searchsorted(midpoints, wanted - 1e-4).astype(np.int64)
+    return nearest_frames(stamps, stamps[:, None] - np.asarray(seconds, np.float64) - 1e-4)
+
+
+def nearest_frames(stamps: NDArray[np.float64], times: NDArray) -> NDArray[np.int64]:
+    """For each of `times`, the index of the nearest of `stamps`, which rise."""
+    return np.searchsorted((stamps[1:] + stamps[:-1]) / 2, times).astype(np.int64)

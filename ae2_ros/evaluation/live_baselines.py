@@ -12,7 +12,8 @@ from ae2_ros.encoder import Embedded
 from ae2_ros.evaluation.truth import Answers
 from ae2_ros.evaluation.warping import cosine_cost, spread
 from ae2_ros.task import Model, StepGraph
-from ae2_ros.task.belief import Dynamics, weigh
+from ae2_ros.task.dynamics import Dynamics, Habits, weigh
+from ae2_ros.task.places import Places
 
 MOST_DEMONSTRATIONS = 30
 MOST_FRAMES = 200  # of a demonstration, or of a clip that the probe learns from
@@ -33,7 +34,10 @@ class TimingProbe:
     """
 
     def __init__(self, graph: StepGraph, clips: Sequence[Embedded]) -> None:
-        self._timeline, self._dynamics = graph, Dynamics(graph)
+        self._places = Places(
+            StepGraph(graph.phases, graph.shares, tuple(graph.visits * graph.seconds))
+        )
+        self._dynamics = Dynamics(self._places, Habits())
         rows = [spread(len(clip.stamps), MOST_FRAMES) for clip in clips]
         features = [clip.descriptors[own] for clip, own in zip(clips, rows, strict=True)]
         steps = [graph.step_of(np.linspace(0, 1, len(own))) for own in rows]
@@ -41,18 +45,19 @@ class TimingProbe:
         self._classifier.fit(np.concatenate(features), np.concatenate(steps))
 
     def __call__(self, run: Embedded) -> Answers:
-        graph = self._timeline
+        places, graph = self._places, self._places.graph
         decided = self._classifier.decision_function(run.descriptors).reshape(len(run.stamps), -1)
         classes = self._classifier.classes_
         scores = np.full((len(decided), len(graph.phases)), -1.0)
         scores[:, classes] = np.hstack([-decided, decided]) if len(classes) == 2 else decided
         belief, beliefs = self._dynamics.start, []
         for elapsed, score in zip(np.diff(run.stamps, prepend=run.stamps[0]), scores, strict=True):
-            evidence = PROBE_SHARPNESS * elapsed * score[graph.bin_steps]
-            belief = weigh(belief @ self._dynamics.transition(elapsed), evidence)
+            evidence = PROBE_SHARPNESS * elapsed * score[places.step]
+            belief = weigh(self._dynamics.move(belief, elapsed, 1.0), evidence)
             beliefs.append(belief)
-        phases = beliefs @ graph.bin_phases
-        return Answers(phases.argmax(1), beliefs @ graph.bin_progress, phases.max(1))
+        phases = beliefs @ places.in_step
+        progress = graph.edges[places.step] + places.part * np.take(graph.shares, places.step)
+        return Answers(phases.argmax(1), beliefs @ progress, phases.max(1))
 
 
 def nearest_neighbour(model: Model, run: Embedded) -> Answers:
@@ -83,8 +88,12 @@ def online_dtw(model: Model, run: Embedded) -> Answers:
 def _demonstrations(model: Model) -> list[tuple[NDArray, NDArray]]:
     shown = model.demonstrations
     chosen = [shown[index] for index in spread(len(shown), MOST_DEMONSTRATIONS)]
-    rows = [spread(len(clip.stamps), MOST_FRAMES) for clip in chosen]
-    return [(c.embeddings[own], c.progress[own]) for c, own in zip(chosen, rows, strict=True)]
+    inside = [np.flatnonzero(clip.steps >= 0) for clip in chosen]
+    rows = [own[spread(len(own), MOST_FRAMES)] for own in inside]
+    return [
+        (c.embeddings[own].astype(np.float32), c.progress[own])
+        for c, own in zip(chosen, rows, strict=True)
+    ]
 
 
 def _at(graph: StepGraph, progress: NDArray) -> Answers:

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from ae2_ros.errors import Ae2Error
 from ae2_ros.recordings import Clip, Task
-from ae2_ros.recordings.labels.phases import Mark, label_with
+from ae2_ros.recordings.labels.labels import Mark
+from ae2_ros.recordings.labels.phases import label_with
 from ae2_ros.recordings.names import name_key
 from ae2_ros.recordings.task import Split
 from ae2_ros.task import Model

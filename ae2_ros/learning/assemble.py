@@ -1,93 +1,91 @@
-"""From an exported encoder and the training clips to a model that can track."""
+"""From an exported encoder and clips to the vectors that a model is fitted on. Needs no torch."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
-from typing import Any
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
-from ae2_ros.encoder import Encoder, EncoderSpec
-from ae2_ros.encoder.session import Session
-from ae2_ros.evaluation.live_runs import Run
-from ae2_ros.evaluation.self_check import MOST_RUNS, self_check
-from ae2_ros.learning.anchoring import Anchors, anchor_clips
-from ae2_ros.learning.anchoring.idle import working_frames
+from ae2_ros.cache import digest
+from ae2_ros.encoder import Embedded, Encoder
+from ae2_ros.learning.close_ups import with_close_ups
 from ae2_ros.learning.frame_cache import CachedClip
-from ae2_ros.learning.heads.linear import left_out
-from ae2_ros.learning.targets import folds
+from ae2_ros.learning.nuisances import blank_frames, on_another_day
 from ae2_ros.progress_bar import with_progress
-from ae2_ros.task import Model
-from ae2_ros.task.appearance import Appearance, blank_frames, motion
+from ae2_ros.task.observation.appearance import Appearance
 from ae2_ros.task.references import Reference, encode_thumbnail
 
-DESCRIPTORS_PER_CLIP = 150  # about this many are kept in memory
+MOST_FRAMES = 1500  # that are kept of a clip
+LONG_CLIP, LONG_CLIP_RATE = 30.0, 5.0  # seconds; frames a second that are kept of a longer one
+PICTURED_RUNS = 3  # of the robot's runs keep their pictures, to show the boundaries on
+VARIED_FRAMES = 600
 
 
-def assemble_model(
-    onnx: bytes,
-    spec: EncoderSpec,
-    clips: Sequence[CachedClip],
-    phases: tuple[str, ...],
-    training: Mapping[str, Any],
-    anchors: Anchors | None = None,
-) -> Model:
-    """Embed the clips as references, learn what the task looks like, and check the result.
-
-    With `anchors`, the encoder is the default one that was trained on them, and each clip is
-    embedded by the member that left it out. Without, the embeddings align the clips.
-    """
-    encoder = Encoder(Session(onnx, spec), spec)
-    fold = folds(clips) if anchors else dict.fromkeys(clips, -1)
-    embeddings: dict[CachedClip, NDArray[np.float32]] = {}
-    kept, replays, motions = {}, {}, []
-    for clip in with_progress(clips, "Embedding", len(clips)):
-        seen = encoder.embed(zip(clip.images, clip.stamps, strict=True))
-        embeddings[clip] = seen.embeddings
-        if fold[clip] >= 0:
-            embeddings[clip] = left_out(torch.from_numpy(seen.embeddings), fold[clip]).numpy()
-        frames, stamps = working_frames(clip)
-        stride = max(round(len(frames) / DESCRIPTORS_PER_CLIP), 1)
-        kept[clip] = frames[::stride]
-        replays[clip] = replace(seen, embeddings=embeddings[clip]).take(
-            kept[clip], stamps[::stride]
+def embed_references(
+    encoder: Encoder, clips: Sequence[CachedClip], rate: float, shown: Sequence[bool]
+) -> list[Reference]:
+    """Embed whole recordings, the task or not: labels may change later."""
+    close_ups = with_close_ups(clips, encoder.spec.close_up, rate)
+    runs = [clip for clip in clips if clip.clip.view == "ego"][:PICTURED_RUNS]
+    references = []
+    for cached, close_up, is_shown in with_progress(
+        zip(clips, close_ups, shown, strict=True), "Embedding", len(clips)
+    ):
+        clip, rows = cached.clip, _kept(cached.all_stamps)
+        pictures = cached.all_images[rows] if is_shown or cached in runs else ()
+        references.append(
+            Reference(
+                clip.recording.name,
+                clip.view,
+                _embed(encoder, cached, rows),
+                None if close_up is cached else _embed(encoder, close_up, rows).embeddings,
+                [encode_thumbnail(image, cached.aspect) for image in pictures],
+                is_shown,
+                clip.recording.fingerprint(),
+                clip.episode,
+                clip.labels,
+                clip.outcome,
+            )
         )
-        if clip.clip.view == "ego":
-            motions.append(motion(seen.descriptors, seen.stamps)[frames])
-    anchors = anchors or anchor_clips(
-        clips, phases, lambda clip, rows: embeddings[clip][rows], across_views=True
-    )
+    return references
 
-    by_view: dict[str, list[NDArray]] = {}
+
+def learn_appearance(encoder: Encoder, clips: Sequence[CachedClip]) -> Appearance:
+    """Show the encoder some frames of each clip, as they are and as on another day."""
+    pairs: dict[str, list[tuple[Embedded, Embedded]]] = {}
     for clip in clips:
-        by_view.setdefault(clip.clip.view, []).append(replays[clip].descriptors)
-    blanks = encoder.embed(blank_frames(spec.image_size)).descriptors
-    appearance = Appearance.fit(by_view, blanks, np.concatenate(motions))
-    has_exo = "exo" in by_view
-    references = tuple(
-        _reference(clip, anchors.progress[clip], embeddings[clip], has_exo) for clip in clips
+        view = clip.clip.view
+        count = -(-VARIED_FRAMES // sum(other.clip.view == view for other in clips))
+        count = count if view == "ego" else -(-count // 3)
+        plain, varied = (
+            encoder.embed_once(
+                digest(clip.folder.name, count, vary), partial(_sample, clip, count, vary)
+            )
+            for vary in (False, True)
+        )
+        pairs.setdefault(view, []).append((plain, varied))
+    blanks = blank_frames(encoder.spec.image_size)
+    return Appearance.fit(pairs, encoder.embed(zip(blanks, range(len(blanks)), strict=True)))
+
+
+def _kept(stamps: NDArray[np.float64]) -> slice:
+    rate = LONG_CLIP_RATE if stamps[-1] > LONG_CLIP else np.inf
+    wanted = min(len(stamps), rate * stamps[-1], MOST_FRAMES)
+    return slice(None, None, max(round(len(stamps) / wanted), 1))
+
+
+def _embed(encoder: Encoder, clip: CachedClip, rows: slice) -> Embedded:
+    return encoder.embed_once(
+        digest(clip.folder.name, rows.step),
+        lambda: zip(clip.all_images[rows], clip.all_stamps[rows], strict=True),
     )
-    model = Model(onnx, spec, anchors.graph, references, appearance)
-
-    runs = []
-    ego = [clip for clip in clips if clip.clip.view == "ego"]
-    for clip in ego[:: -(-len(ego) // MOST_RUNS)]:
-        progress = anchors.progress[clip][kept[clip]]
-        steps = model.graph.step_of(progress)
-        runs.append(Run(clip.clip.recording.name, replays[clip], steps, progress))
-    check = self_check(model, runs, left_out=fold[ego[0]] >= 0)
-    record = {**training, "self_check": asdict(check)}
-    return replace(model, training=record, temperature=check.temperature)
 
 
-def _reference(
-    cached: CachedClip, progress: NDArray, embeddings: NDArray[np.float32], has_exo: bool
-) -> Reference:
-    clip = cached.clip
-    shown = clip.view == "exo" or clip.labels is not None or not has_exo
-    thumbnails = (
-        [encode_thumbnail(image, cached.aspect) for image in cached.images] if shown else []
-    )
-    name, content = clip.recording.name, clip.recording.fingerprint()
-    return Reference(name, clip.view, cached.stamps, progress, embeddings, thumbnails, content)
+def _sample(clip: CachedClip, count: int, vary: bool) -> list[tuple[NDArray[np.uint8], float]]:
+    rng = np.random.default_rng(int(clip.folder.name, 16))
+    images = clip.all_images
+    rows = ((np.arange(count) + rng.random(count)) * len(images) / count).astype(int)
+    return [
+        (on_another_day(image, rng) if vary else image, float(second))
+        for second, image in enumerate(images[rows])
+    ]

@@ -30,6 +30,7 @@ class Batch:
     images: Tensor | None  # (inputs, size, size, 3)
     deep: Tensor | None  # (inputs, h, w, channels)
     stem: Tensor | None
+    pixels: Tensor | None
     inputs_per_clip: list[int]
     augmentations: list[Augmentation | None]  # still to be applied to `images`
     rows: Tensor  # (clips, frames), into the inputs
@@ -37,8 +38,6 @@ class Batch:
 
     stamps: Tensor  # (clips, frames), seconds, rising
     position: Tensor  # (clips, frames), the share of the clip's time that has passed
-    codes: Tensor  # (clips, frames, size), where in the task; size 0 if clips are not anchored
-    folds: Tensor  # (clips,), which member of an ensemble must not learn from the clip; or -1
     boxes: Tensor  # (clips, frames, 4, 5), corners and score; zeros where absent
     ego: Tensor  # (clips,), bool
     elapsed: float = 0.0  # the share of training that is done
@@ -68,14 +67,13 @@ def gather(draws: Sequence[Draw], elapsed: float = 0.0) -> Batch:
         images=None if copies else _read([draw.clip.cached.images for draw in draws], needed),
         deep=_read([copy.deep for copy in copies], needed),
         stem=_read([stem for copy in copies if (stem := copy.stem) is not None], needed),
+        pixels=_read([copy.pixels for copy in copies], needed),
         inputs_per_clip=[len(rows) for rows in needed],
         augmentations=[draw.augmentation for draw in draws],
         rows=lookup[..., 0],
         context=lookup[..., 1:],
         stamps=torch.from_numpy(stamps).float(),
         position=torch.from_numpy((stamps - first) / (last - first)).float(),
-        codes=torch.from_numpy(np.stack([draw.clip.codes[draw.frames] for draw in draws])),
-        folds=torch.tensor([draw.clip.fold for draw in draws]),
         boxes=torch.stack(boxes),
         ego=torch.tensor([draw.clip.cached.clip.view == "ego" for draw in draws]),
         elapsed=elapsed,

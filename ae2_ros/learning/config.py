@@ -18,13 +18,15 @@ class TrainConfig:
     image_size: int = 128  # pixels a side; a multiple of 32
     frame_rate: float = 10.0  # at most this many frames a second are trained on
     context_seconds: tuple[float, ...] = (0.5,)  # how long before a frame its context frames are
+    close_up: float = 0.24  # of their height: exo clips are cropped around the hand; 0 for whole
+    most_frames: int = 100  # of each clip are trained on; 0 for all
 
     # Encoder
     backbone: str = "resnet18.a1_in1k"  # one of timm's ResNets
     pretrained: bool = True
     fine_tune: bool = False  # otherwise the trunk is frozen and its features are cached
-    head: str = "linear"  # a name in heads.HEADS
-    width: int = 64  # channels of the head
+    head: str = "pooled"  # a name in heads.HEADS
+    width: int = 64  # channels of the paper's head
     embedding_size: int = 128
     objects: bool = False  # the paper's head: add tokens for hands and objects; needs boxes
     object_slots: int = 2
@@ -32,20 +34,19 @@ class TrainConfig:
     transformer_layers: int = 1
 
     # Objective
-    objective: str = "anchored"  # a name in objectives.OBJECTIVES
-    alignment_weight: float = 1.0  # of AE2's loss within the anchored objective
+    objective: str = "ae2"  # a name in objectives.OBJECTIVES
     hinge_weight: float = 1.0  # lambda of Eq. 5
     hinge_frames: int = 16  # "# Pos. Frames" of Table 5
     cyclic: bool = False  # the hinge takes half of its frames: the action undoes itself
 
     # Optimisation
     seed: int = 0
-    steps: int = 300
+    steps: int = 100
     clips_per_step: int = 8  # on each rank
     frames_per_clip: int = 32
-    learning_rate: float = 1e-2
+    learning_rate: float = 3e-3
     anneal: bool = True  # lower the learning rate in a straight line to 0
-    weight_decay: float = 4e-4
+    weight_decay: float = 0.0
     augmented_copies: int = 0  # cached for each clip; fine-tuning augments every draw instead
     validations: int = 0  # how often to score the val clips, keeping the best weights
     checkpoint_seconds: float = 30.0
@@ -58,8 +59,8 @@ class TrainConfig:
                     raise Ae2Error(f"{field.name} must be {least:g} or more, not {number}.")
         if self.image_size % 32:
             raise Ae2Error(f"image_size must be a multiple of 32, not {self.image_size}.")
-        if self.objective == "anchored" and self.head != "linear":
-            raise Ae2Error(f"The objective 'anchored' needs the head 'linear', not '{self.head}'.")
+        if self.close_up and self.objects:
+            raise Ae2Error("Boxes are of the whole frame, so objects=true needs close_up=0.")
         if not self.context_seconds:
             raise Ae2Error("context_seconds needs a value; 0 makes a frame its own context.")
 
@@ -81,6 +82,8 @@ _PAPER = TrainConfig(
     image_size=224,
     frame_rate=30.0,
     context_seconds=(0.5,),  # 15 frames at 30 a second
+    close_up=0.0,
+    most_frames=0,
     backbone="resnet50.a1_in1k",
     fine_tune=True,
     head="paper",

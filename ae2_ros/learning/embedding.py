@@ -53,8 +53,9 @@ def embed_clip(encoder: Network, clip: TrainingClip, own_boxes: bool = True) -> 
 
 def _maps(encoder: Network, batch: Batch) -> FeatureMaps:
     if batch.deep is not None:
-        stem = None if batch.stem is None else batch.stem.float().permute(0, 3, 1, 2)
-        return FeatureMaps(batch.deep.float().permute(0, 3, 1, 2), stem)
+        kept = batch.deep, batch.stem, batch.pixels
+        maps: list = [own if own is None else own.float().permute(0, 3, 1, 2) for own in kept]
+        return FeatureMaps(*maps)
     assert batch.images is not None
     clips = zip(batch.augmentations, batch.images.split(batch.inputs_per_clip), strict=True)
     changed = [change.images(own) if change else own.float() for change, own in clips]

@@ -26,6 +26,7 @@ def export_encoder(encoder: Network, images: NDArray[np.uint8]) -> tuple[bytes, 
         config.context_seconds,
         encoder.head.feature_size,
         outputs=EncoderSpec.outputs + (("boxes",) if encoder.box_head else ()),
+        close_up=config.close_up,
     )
     batch, past = torch.export.Dim("batch"), torch.export.Dim("past")
     with _quiet(), torch.no_grad():

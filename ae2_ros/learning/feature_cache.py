@@ -24,18 +24,23 @@ class CachedFeatures:
 
     deep_file: Path
     stem_file: Path | None
-    rows: slice
+    pixels_file: Path
     augmentation: Augmentation | None
 
     @property
     def deep(self) -> NDArray[np.float16]:
         """(frames, size / 16, size / 16, channels), memory-mapped."""
-        return np.load(self.deep_file, mmap_mode="r")[self.rows]
+        return np.load(self.deep_file, mmap_mode="r")
 
     @property
     def stem(self) -> NDArray[np.float16] | None:
         """(frames, size / 4, size / 4, stem_channels), if it was asked for."""
-        return np.load(self.stem_file, mmap_mode="r")[self.rows] if self.stem_file else None
+        return np.load(self.stem_file, mmap_mode="r") if self.stem_file else None
+
+    @property
+    def pixels(self) -> NDArray[np.float16]:
+        """(frames, PIXELS, PIXELS, 3)."""
+        return np.load(self.pixels_file, mmap_mode="r")
 
 
 def cache_features(
@@ -52,14 +57,14 @@ def cache_features(
         augmentation = Augmentation.draw(rng) if copy else None
 
         def cache_layer(name: str, layer: Callable[[Tensor], Tensor]) -> Path:
-            key = digest(clip.folder.name, weights, name, repr(augmentation))
-            blocks = _run(layer, clip.all_images, augmentation, trunk.mean.device)
+            key = digest(clip.folder.name, weights, name, repr((augmentation, clip.rows)))
+            blocks = _run(layer, clip.images, augmentation, trunk.mean.device)
             entry = cached("features", key, lambda to: write_blocks(to / "maps.npy", blocks, "f2"))
             return entry / "maps.npy"
 
         deep = cache_layer("deep", lambda images: trunk(images).deep)
         stem = cache_layer("stem", trunk.stem) if with_stem else None
-        return CachedFeatures(deep, stem, clip.rows, augmentation)
+        return CachedFeatures(deep, stem, cache_layer("pixels", trunk.pixels), augmentation)
 
     return [
         [cache_copy(clip, copy) for copy in range(1 + augmented_copies)]

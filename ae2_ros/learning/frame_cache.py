@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Event
 
@@ -26,13 +26,22 @@ class CachedClip:
     """The frames of a clip that show the task."""
 
     clip: Clip
-    stamps: NDArray[np.float64]  # (frames,), seconds from the recording's first frame
+    all_stamps: NDArray[np.float64]  # seconds from the recording's first frame
     aspect: float  # width / height before fitting
     folder: Path  # the cache entry, named after the recording's content and the settings
     rows: slice  # the entry's frames that are the task
 
     def __len__(self) -> int:
         return len(self.stamps)
+
+    @property
+    def stamps(self) -> NDArray[np.float64]:
+        """One for each of `images`."""
+        return self.all_stamps[self.rows]
+
+    def thinned(self, most: int) -> "CachedClip":
+        """The same clip with at most `most` frames, evenly spaced."""
+        return replace(self, rows=slice(self.rows.start, self.rows.stop, -(-len(self) // most)))
 
     @property
     def all_images(self) -> NDArray[np.uint8]:
@@ -92,7 +101,7 @@ def _in_task(clip: Clip, folder: Path, frame_rate: float) -> CachedClip:
             f"at {frame_rate:g} frames a second."
         )
     rows = slice(int(in_task[0]), int(in_task[-1]) + 1)
-    return CachedClip(clip, stamps[rows], aspect, folder, rows)
+    return CachedClip(clip, stamps, aspect, folder, rows)
 
 
 def _decode(

@@ -2,11 +2,11 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from ae2_ros.errors import Ae2Error
 from ae2_ros.learning.box_head import BoxHead
 from ae2_ros.learning.config import TrainConfig, choose
+from ae2_ros.learning.descriptor import Descriptor
 from ae2_ros.learning.heads import HEADS
 from ae2_ros.learning.trunk import STRIDE, Trunk
 
@@ -25,6 +25,7 @@ class Network(nn.Module):
             raise Ae2Error(f"The head '{config.head}' has no object tokens; 'paper' has.")
         side = config.image_size // STRIDE
         self.box_head = BoxHead(self.trunk.channels, side) if config.objects else None
+        self.descriptor = Descriptor(self.trunk.channels, side)
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     @property
@@ -43,5 +44,5 @@ class Network(nn.Module):
         # This exports as Gather. Indexing gives GatherND, which a CUDA graph cannot safely replay.
         earlier = torch.cat([past, features]).index_select(0, context.flatten())
         embedding = self.head(features, earlier.unflatten(0, (-1, context.shape[1])), boxes)
-        descriptor = functional.avg_pool2d(maps.deep, maps.deep.shape[-1] // 2).flatten(1)
+        descriptor = self.descriptor(maps.deep)
         return (embedding, features, descriptor, *([] if boxes is None else [boxes]))

@@ -6,6 +6,7 @@ from enum import Enum, auto
 import numpy as np
 from numpy.typing import NDArray
 
+from ae2_ros.encoder.frames import nearest_frames
 from ae2_ros.errors import Ae2Error
 from ae2_ros.learning.augmentation import Augmentation
 from ae2_ros.learning.batch import Batch, Draw, gather
@@ -65,7 +66,7 @@ class Sampler:
         chosen = []
         for first, second in pairs:
             stamps, others = first.cached.stamps, second.cached.stamps
-            shared = np.unique(_nearest(stamps, others))  # the stretch that both clips show
+            shared = np.unique(nearest_frames(stamps, others))  # the stretch that both clips show
             frames = shared[self._spread(len(shared), rng)]
             times = stamps[frames]
             if self._pairing is Pairing.TWICE:
@@ -73,7 +74,7 @@ class Sampler:
             elif self._pairing is Pairing.NEARBY:
                 reach = max(NEARBY_SECONDS, float(np.median(np.diff(stamps))))
                 times = times + rng.uniform(-reach, reach, len(times))
-            chosen += [(first, frames), (second, _nearest(others, times))]
+            chosen += [(first, frames), (second, nearest_frames(others, times))]
         return chosen
 
     def _mixed(self, count: int, rng: np.random.Generator) -> list[TrainingClip]:
@@ -96,7 +97,3 @@ class Sampler:
             return Draw(clip, frames, augmentation=Augmentation.draw(rng))
         copy = int(rng.integers(len(clip.features)))
         return Draw(clip, frames, copy, clip.features[copy].augmentation)
-
-
-def _nearest(stamps: NDArray, times: NDArray) -> NDArray[np.int64]:
-    return np.searchsorted((stamps[:-1] + stamps[1:]) / 2, times)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ae2_ros.cache import digest
 from ae2_ros.encoder.frames import context_indices
+from ae2_ros.learning.close_ups import with_close_ups
 from ae2_ros.learning.feature_cache import CachedFeatures, cache_features
 from ae2_ros.learning.frame_cache import CachedClip
 from ae2_ros.learning.network import Network
@@ -19,23 +20,22 @@ class TrainingClip:
     cached: CachedClip
     context: NDArray[np.int64]  # (frames, contexts)
     boxes: NDArray[np.float32]  # (frames, 4, 5): corners and score; zeros where absent
-    codes: NDArray[np.float32]  # (frames, size): where in the task; size 0 until anchored
     features: Sequence[CachedFeatures]  # the plain copy first; empty when fine-tuning
-    fold: int = -1  # the member of an ensemble that leaves this clip out, if any
 
     def fingerprint(self) -> str:
         """A hash of all that training can learn from this clip."""
-        clip, stamps = self.cached.clip, self.cached.stamps
-        steps = clip.labels.step_at(stamps) if clip.labels else None
-        content = self.cached.folder.name
-        return digest(content, clip.view, clip.episode, stamps, steps, self.boxes, self.codes)
+        clip, content = self.cached.clip, self.cached.folder.name
+        return digest(content, clip.view, clip.episode, self.cached.stamps, self.boxes)
 
 
 def prepare_clips(
     clips: Sequence[CachedClip], encoder: Network, augment: bool = True
 ) -> list[TrainingClip]:
-    """Ready clips for `encoder`, not yet anchored. A frozen trunk runs here, once."""
+    """Ready clips for `encoder`. A frozen trunk runs here, once."""
     config = encoder.config
+    clips = with_close_ups(clips, config.close_up, config.frame_rate)
+    if config.most_frames:
+        clips = [clip.thinned(config.most_frames) for clip in clips]
     features: Sequence[Sequence[CachedFeatures]] = [()] * len(clips)
     if not config.fine_tune:
         copies = config.augmented_copies if augment else 0
@@ -45,7 +45,6 @@ def prepare_clips(
             cached=clip,
             context=context_indices(clip.stamps, config.context_seconds),
             boxes=_boxes(clip),
-            codes=np.zeros((len(clip), 0), np.float32),
             features=own,
         )
         for clip, own in zip(clips, features, strict=True)

@@ -14,11 +14,13 @@ from ae2_ros.errors import Ae2Error
 
 STRIDE = 16
 STEM_STRIDE = 4
+PIXELS = 16
 
 
 class FeatureMaps(NamedTuple):
     deep: Tensor  # (frames, channels, size / 16, size / 16)
     stem: Tensor | None  # (frames, stem_channels, size / 4, size / 4), for heads that use boxes
+    pixels: Tensor | None = None  # (frames, 3, PIXELS, PIXELS), from 0 to 255
 
 
 class Trunk(nn.Module):
@@ -60,9 +62,13 @@ class Trunk(nn.Module):
         """The first convolution and pooling of (frames, size, size, 3) images from 0 to 255."""
         return self.entry((images.float().permute(0, 3, 1, 2) - self.mean) * self.scale)
 
+    def pixels(self, images: Tensor) -> Tensor:
+        """The images themselves, averaged down, for their colours."""
+        return functional.avg_pool2d(images.float().permute(0, 3, 1, 2), images.shape[1] // PIXELS)
+
     def forward(self, images: Tensor) -> FeatureMaps:
         stem = self.stem(images)
-        return FeatureMaps(self.stages(stem), stem)
+        return FeatureMaps(self.stages(stem), stem, self.pixels(images))
 
 
 def _is_learning(conv: nn.Conv2d) -> bool:

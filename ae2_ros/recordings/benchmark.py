@@ -91,4 +91,5 @@ def _labels(numbers: NDArray, stamps: NDArray, order: list[float], origin: str) 
         starts=tuple(stamps[changes].tolist()),
         end=float(stamps[len(numbers)]) if len(numbers) < len(stamps) else None,
         origins=(origin,) * (len(changes) + 1),
+        names=tuple(f"phase {number:g}" for number in numbers[changes]),
     )

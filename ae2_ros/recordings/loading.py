@@ -11,9 +11,9 @@ from ae2_ros.recordings.benchmark import BOX_PICKLE, LABEL_PICKLE, benchmark_box
 from ae2_ros.recordings.boxes import BOXES_FILE, Boxes, read_boxes
 from ae2_ros.recordings.discovery import find_recordings, is_lerobot
 from ae2_ros.recordings.labels.label_file import LABELS_FILE, own_marks, read_marks
-from ae2_ros.recordings.labels.labels import Labels
+from ae2_ros.recordings.labels.labels import Labels, Mark
 from ae2_ros.recordings.labels.outcomes import OUTCOMES_FILE, read_outcomes
-from ae2_ros.recordings.labels.phases import Mark, label_with, resolve_phases
+from ae2_ros.recordings.labels.phases import label_with, resolve_phases
 from ae2_ros.recordings.names import child, name_key, visible
 from ae2_ros.recordings.selection import choose_clips, require_readable
 from ae2_ros.recordings.task import Clip, Task, TaskOptions, View

@@ -8,7 +8,7 @@ from ae2_ros.cache import digest
 from ae2_ros.errors import Ae2Error
 from ae2_ros.recordings.recording import FileState
 from ae2_ros.task import Model
-from ae2_ros.task.model_folder import MANIFEST
+from ae2_ros.task.folder import MANIFEST
 
 
 class Review:

@@ -1,49 +1,122 @@
-"""A trained model, in memory. `model_folder` reads and writes it."""
+"""A trained model, in memory. The package `folder` reads and writes it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ae2_ros.encoder import EncoderSpec
 from ae2_ros.errors import Ae2Error
-from ae2_ros.task.appearance import Appearance
+from ae2_ros.task.dynamics import Dynamics, Habits
+from ae2_ros.task.following.matching import Demonstrations
+from ae2_ros.task.following.outcome import Limits
 from ae2_ros.task.graph import StepGraph
-from ae2_ros.task.references import Reference, ReferenceIndex
+from ae2_ros.task.observation.appearance import Appearance
+from ae2_ros.task.observation.deviation import Examples, Usual
+from ae2_ros.task.observation.observer import Trust
+from ae2_ros.task.observation.readout import Readout
+from ae2_ros.task.places import Places
+from ae2_ros.task.references import Reference
+
+
+class Exported(NamedTuple):
+    """An encoder as a model keeps it. It knows nothing of the task's steps."""
+
+    onnx: bytes
+    spec: EncoderSpec
+    int8: bytes | None = None
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """Where one step gives way to the next in the robot's runs."""
+
+    before: int
+    after: int  # the number of steps, for the task's end
+    doubt: float  # from 0 to 1
+    unsure: bool
+
+
+@dataclass(frozen=True)
+class Check:
+    """What fitting has to say of itself."""
+
+    warnings: tuple[str, ...] = ()
+    boundaries: tuple[Boundary, ...] = ()
+    notes: tuple[str, ...] = ()  # what was checked, and what the boundaries rest on
+    demonstrated: tuple[float, ...] = ()  # each step's usual seconds in the labelled clips
+    performed: tuple[float, ...] = ()  # and in the robot's runs, rests included
+    good_runs: tuple[int, ...] = ()  # the references that show what a good run looks like
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Everything that tracking needs."""
+    """Everything that tracking needs, and all that fitting again does."""
 
-    onnx: bytes
-    spec: EncoderSpec
-    graph: StepGraph
+    exported: Exported
     references: tuple[Reference, ...]
     appearance: Appearance
-    training: Mapping[str, Any] = field(default_factory=dict)  # configuration and self-check
-    temperature: float = 1.0  # softens the phases' probabilities, which the filter overstates
+    places: Places
+    readouts: Mapping[str, Readout]  # by view
+    habits: Habits = field(default_factory=Habits)
+    trust: Trust = field(default_factory=Trust)
+    limits: Limits = field(default_factory=Limits)
+    usual: Usual | None = None  # without it, no frame is odd
+    check: Check = field(default_factory=Check)
+    training: Mapping[str, Any] = field(default_factory=dict)  # the encoder's settings
 
     @staticmethod
     def load(path: Path | str) -> "Model":
         """Open a model folder, or the sample model for the word `sample`."""
-        from ae2_ros.task.model_folder import read_model
+        from ae2_ros.task.folder import read_model
 
         return read_model(path)
 
-    @cached_property
-    def index(self) -> ReferenceIndex:
-        """The references, arranged by progress."""
-        return ReferenceIndex(self.references, self.graph)
+    @property
+    def onnx(self) -> bytes:
+        """The encoder's graph, in fp32."""
+        return self.exported.onnx
 
     @property
+    def int8(self) -> bytes | None:
+        """The same graph with its trunk in integers."""
+        return self.exported.int8
+
+    @property
+    def spec(self) -> EncoderSpec:
+        """How to feed the graph."""
+        return self.exported.spec
+
+    @property
+    def graph(self) -> StepGraph:
+        """The task's steps."""
+        return self.places.graph
+
+    @cached_property
+    def dynamics(self) -> Dynamics:
+        """How a run moves through the places."""
+        return Dynamics(self.places, self.habits)
+
+    @cached_property
+    def examples(self) -> Examples:
+        """What each step looks like in a good run."""
+        runs = [self.references[index] for index in self.check.good_runs]
+        return Examples(self.places, runs, self.appearance.drifts)
+
+    @cached_property
     def demonstrations(self) -> list[Reference]:
         """The references that are shown to the user."""
-        return [reference for reference in self.references if reference.is_demonstration]
+        shown = [reference for reference in self.references if reference.is_demonstration]
+        return [reference for reference in shown if (reference.steps >= 0).any()] or shown
+
+    @cached_property
+    def shown(self) -> Demonstrations:
+        """The demonstrations, arranged by place."""
+        return Demonstrations(self.demonstrations, self.places)
 
     def thumbnail(self, demonstration: str, time: float) -> NDArray[np.uint8]:
         """The RGB frame of a demonstration that is nearest to `time` seconds."""

@@ -9,6 +9,7 @@ from ae2_ros.drawing.canvas import Box, write
 from ae2_ros.drawing.step_bar import draw_steps
 from ae2_ros.errors import Ae2Error
 from ae2_ros.task import Estimate, Fault, State, StepGraph
+from ae2_ros.task.places import Places
 from ae2_ros.tracker import Tracker
 
 BLACK = np.zeros((300, 300, 3), np.uint8)  # drawn from x = 66 and y = 36, at its own size
@@ -68,7 +69,7 @@ def test_the_region_of_a_fault_is_marked_on_the_frame(model, tracking):
 
 @pytest.mark.parametrize(("loops", "pictures"), [((), 1), (((1, 1),), 2)])
 def test_the_turn_is_shown_inside_a_loop(model, tracking, loops, pictures):
-    model = replace(model, graph=replace(model.graph, loops=loops))
+    model = replace(model, places=Places(replace(model.graph, loops=loops)))
     drawn = {side_by_side(BLACK, replace(tracking, repetition=n), model).tobytes() for n in (0, 1)}
     assert len(drawn) == pictures
 

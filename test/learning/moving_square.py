@@ -11,6 +11,7 @@ from ae2_ros.recordings.recording import Stored
 TINY = TrainConfig(
     image_size=64,
     context_seconds=(0.3,),
+    close_up=0.0,
     backbone="test_resnet",
     pretrained=False,
     head="paper",
@@ -64,7 +65,7 @@ def square_clips(counts=(18, 23), split="train", synchronised=False):
             square := Square(f"{view}/{count}.mp4", count, exo=view == "exo"),
             view,
             split,
-            Labels((0, 1), (0.0, count / 20)),
+            Labels((0, 1), (0.0, count / 20), names=("a", "b")),
             square.boxes(),
             episode=str(count) if synchronised else None,
         )

@@ -7,15 +7,19 @@ from moving_square import square_clips
 from square_training import PAPER, prepared
 from torch import nn
 
+from ae2_ros.encoder import Encoder
 from ae2_ros.encoder.runner import open_cpu
+from ae2_ros.encoder.session import Session
 from ae2_ros.errors import Ae2Error
-from ae2_ros.learning.assemble import assemble_model
+from ae2_ros.learning.assemble import embed_references, learn_appearance
 from ae2_ros.learning.box_head import overlap
 from ae2_ros.learning.config import PRESETS
 from ae2_ros.learning.embedding import embed_clip
 from ae2_ros.learning.export import check_export, export_encoder
 from ae2_ros.learning.heads.pair_convolution import PairConvolution
 from ae2_ros.learning.network import Network
+from ae2_ros.task.fit import fit_model
+from ae2_ros.task.model import Exported
 
 AWKWARD = torch.tensor(
     [
@@ -66,7 +70,7 @@ def test_overlap_is_intersection_over_union():
 def test_the_paper_preset_has_the_papers_shapes():
     encoder = Network(replace(PRESETS["paper"], pretrained=False)).eval()
     image = torch.zeros(1, 224, 224, 3, dtype=torch.uint8)
-    assert [m.shape[1:] for m in encoder.trunk(image)] == [(1024, 14, 14), (64, 56, 56)]
+    assert [m.shape[1:] for m in encoder.trunk(image)[:2]] == [(1024, 14, 14), (64, 56, 56)]
     past = torch.zeros(1, encoder.head.feature_size)
     embedding, _, _, boxes = encoder(image, past, torch.tensor([[0]]))
     assert (embedding.shape, boxes.shape) == ((1, 128), (1, 4, 5))
@@ -82,7 +86,10 @@ def test_the_export_runs_frame_by_frame_as_training_sees_it(tmp_path):
     cached = [clip.cached for clip in clips]
     onnx, spec = export_encoder(encoder, cached[0].images[:3])
     assert b".py" not in onnx
-    write_model(assemble_model(onnx, spec, cached, ("a", "b"), {}), tmp_path / "model")
+    running = Encoder(Session(onnx, spec, "cpu"), spec)
+    references = embed_references(running, cached, 10, [True] * len(cached))
+    model = fit_model(Exported(onnx, spec), references, learn_appearance(running, cached), {})
+    write_model(model, tmp_path / "model")
 
     tracker = Tracker.load(tmp_path / "model", device="cpu")
     stream, first = tracker.encoder.stream(), cached[0]

@@ -23,7 +23,7 @@ def batch_of(clips, pairing=Pairing.ANY, **settings):
 @pytest.mark.parametrize("rate", [5, 10])
 def test_context_is_in_seconds_whatever_the_rate(rate):
     clips = [Clip(Square("a", 30, rate), view, "train") for view in ("ego", "exo")]
-    config = replace(CONFIG, head="linear", context_seconds=(0.4, 1.0))
+    config = replace(CONFIG, head="pooled", context_seconds=(0.4, 1.0))
     ready = prepared(Network(config), clips)
     batch = Sampler(ready, config, Pairing.ANY).batch(0)
     earlier = (batch.stamps[..., None] - torch.tensor([0, 0.4, 1.0])).clamp(min=0)
@@ -45,15 +45,6 @@ def test_frames_rise_through_the_whole_clip_even_a_short_one():
     assert (batch.stamps.diff() >= 0).all()
     assert (batch.position[:, 0] < 0.13).all()
     assert (batch.position[:, -1] > 0.87).all()
-
-
-def test_progress_targets_go_with_their_frames():
-    ego, exo = prepared(Network(CONFIG), square_clips([20]))
-    ego = replace(ego, codes=np.zeros((len(ego.cached), 1), np.float32))
-    exo = replace(exo, codes=np.linspace(0, 1, 20, dtype=np.float32)[:, None], fold=3)
-    batch = Sampler([ego, exo], CONFIG, Pairing.ANY).batch(0)
-    assert batch.folds.tolist() == [-1, 3]
-    torch.testing.assert_close(batch.codes[1, :, 0], batch.position[1])
 
 
 def test_synchronised_pairs_show_one_instant_from_both_views():

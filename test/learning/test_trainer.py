@@ -125,7 +125,7 @@ def test_a_diverged_run_stops_and_saves_no_nan(tmp_path):
     assert all(w.isfinite().all() for w in Checkpoint.read(tmp_path / "a.pt").encoder.values())
 
 
-@pytest.mark.parametrize("objective", sorted(set(OBJECTIVES) - {"anchored"}))
+@pytest.mark.parametrize("objective", sorted(OBJECTIVES))
 def test_every_unsupervised_objective_trains_the_head_and_leaves_a_frozen_trunk(
     tmp_path, objective
 ):

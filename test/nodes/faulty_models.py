@@ -9,6 +9,7 @@ from onnx.helper import make_node
 from toy_task import build_toy_model
 
 from ae2_ros.task import write_model
+from ae2_ros.task.model import Exported
 
 WHITE = np.full((48, 64, 3), 255, np.uint8)
 
@@ -50,5 +51,5 @@ def _write(folder, nodes, **constants):
     )
     for name, value in {**constants, "zero": np.float32(0)}.items():
         graph.initializer.append(numpy_helper.from_array(np.asarray(value), name))
-    write_model(replace(model, onnx=proto.SerializeToString()), folder)
+    write_model(replace(model, exported=Exported(proto.SerializeToString(), model.spec)), folder)
     return folder

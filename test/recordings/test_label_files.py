@@ -151,11 +151,21 @@ def test_test_clips_do_not_shape_the_task(load):
     assert load(rows("", "", "", "", "b a"))[0] == ("b", "a")
 
 
-def test_different_orders_are_refused(load):
-    with pytest.raises(Ae2Error, match="different orders") as caught:
-        load(rows("a b c", "a c b"))
-    assert "line 4 (exo/zoé.mp4) has 'c' after 'b'" in str(caught.value)
-    assert "line 7 (exo/b.mp4) has 'b' after 'c'" in str(caught.value)
+@pytest.mark.parametrize(
+    ("one", "other", "steps"),
+    [("a b c d", "a c b d", (0, 2, 1, 3)), ("a b c d e f", "a d e b c f", (0, 3, 4, 1, 2, 5))],
+)
+def test_steps_may_come_in_either_order(load, one, other, steps):
+    phases, labels = load(rows(one, other))
+    assert phases == tuple(one.split())
+    assert labels["exo/b.mp4"].steps == steps
+
+
+@pytest.mark.parametrize("starts", [(0, 0.01, 0.02), (0, 3.58796e-05, 7e-05), (0, 0.1, 0.2)])
+def test_times_in_the_wrong_unit_are_refused_by_their_line(starts):
+    labels = Labels((0, 1, 2), starts, origins=("line 2", "line 3", "line 4"))
+    with pytest.raises(Ae2Error, match=r"line [34]: .* like 0:03"):
+        labels.check_within([frame / 30 for frame in range(900)])
 
 
 def test_a_misspelt_phase_is_not_quietly_a_new_one(load):

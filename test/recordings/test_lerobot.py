@@ -82,7 +82,7 @@ def test_demos_takes_an_episode_number_unless_two_data_sets_have_it(toy_model, t
         return main([*map(str, ["demos", toy_model, *sources, "--labels", labels, "--out", grown])])
 
     assert add(first) == 0
-    assert [shown.stamps[0] for shown in Model.load(grown).demonstrations[1:]] == [0, 1]
+    assert [shown.visits()[0][1] for shown in Model.load(grown).demonstrations[1:]] == [0, 1]
     assert add(first, second) == 1
     assert "front/episode_000001, top/episode_000000" in capsys.readouterr().err
 

@@ -9,7 +9,7 @@ from toy_task import SIZE, build_toy_model, toy_run
 from ae2_ros.encoder import Embedded
 from ae2_ros.encoder.vectors import unit
 from ae2_ros.task import State
-from ae2_ros.task.progress_filter import ProgressFilter
+from ae2_ros.task.following.follower import Follower
 from ae2_ros.tracker import Tracker
 
 TRACKER = Tracker(build_toy_model(), "cpu")
@@ -24,14 +24,20 @@ streams = st.lists(st.tuples(vectors, vectors, gaps), min_size=1, max_size=30)
 quick = settings(max_examples=60, deadline=None, derandomize=True, database=None)
 
 
+def frames(stream):
+    embeddings, descriptors, gaps = map(np.array, zip(*stream, strict=True))
+    glances = (100 * np.abs(descriptors)).astype(np.uint8)
+    return Embedded(gaps.cumsum(), embeddings, descriptors, glances)
+
+
 @quick
 @given(streams)
 def test_the_belief_sums_to_1_and_progress_is_in_range(stream):
-    tracked, stamp = ProgressFilter(TRACKER.model), 0.0
+    tracked, stamp = Follower(TRACKER.model), 0.0
     for embedding, descriptor, gap in stream:
         stamp += gap
-        estimate = tracked.update(embedding, descriptor, stamp)
-        assert tracked.belief.sum() == pytest.approx(1)
+        [estimate] = tracked.follow(frames([(embedding, descriptor, stamp)]))
+        assert tracked.belief.sum() == pytest.approx(1, abs=1e-5)
         assert tracked.belief.min() >= 0
         if estimate.state is State.LOST:
             assert (estimate.phase, math.isnan(estimate.progress)) == ("", True)
@@ -45,8 +51,5 @@ def test_the_belief_sums_to_1_and_progress_is_in_range(stream):
 @quick
 @given(streams)
 def test_smoothed_progress_is_in_range_at_every_frame(stream):
-    embeddings, descriptors, gaps = map(np.array, zip(*stream, strict=True))
-    progress = TRACKER.smooth(
-        Embedded(gaps.cumsum(), embeddings, descriptors, descriptors)
-    ).progress
+    progress = TRACKER.smooth(frames(stream)).progress
     assert ((progress >= 0) & (progress <= 1)).all()

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from toy_task import build_toy_model, toy_graph, toy_run
+from toy_task import build_toy_model, toy_graph, toy_run, with_encoder
 
 from ae2_ros.errors import Ae2Error
 from ae2_ros.task import Model, check_replaceable, write_model
-from ae2_ros.task.model_folder import FILES
+from ae2_ros.task.folder.folder import FILES
 from ae2_ros.tracker import Tracker
 
 
@@ -19,7 +19,11 @@ def folder(toy_model, tmp_path):
 
 
 def contents(folder):
-    return {path: path.read_bytes() for path in folder.parent.rglob("*") if path.is_file()}
+    return {
+        path: path.read_bytes()
+        for path in folder.parent.rglob("*")
+        if path.is_file() and path.suffix != ".lock"
+    }
 
 
 def edit_manifest(folder, **changes):
@@ -36,9 +40,15 @@ def test_a_model_comes_back_whole(folder):
     np.testing.assert_array_equal(read.thumbnail("exo/a.mp4", 2), built.thumbnail("exo/a.mp4", 2))
 
 
-def test_the_temperature_is_kept(tmp_path):
-    write_model(replace(build_toy_model(), temperature=2.5), tmp_path / "model")
-    assert Model.load(tmp_path / "model").temperature == 2.5
+def test_a_saved_model_tracks_as_it_did_by_its_own_numbers(tmp_path):
+    built = build_toy_model()
+    built = replace(built, trust=replace(built.trust, temperature=2.5, looks=5.0))
+    write_model(built, tmp_path / "model")
+    read = Model.load(tmp_path / "model")
+    assert (read.trust, read.habits, read.limits) == (built.trust, built.habits, built.limits)
+    assert read.check == built.check
+    before, after = ([e for _, e in Tracker(m, "cpu").track(toy_run())] for m in (built, read))
+    assert [(e.state, e.progress) for e in before] == [(e.state, e.progress) for e in after]
 
 
 def test_a_folder_of_format_version_1_opens_whole():
@@ -67,7 +77,7 @@ def test_a_file_cut_short_is_named(folder, name, kept):
 
 @pytest.mark.parametrize("name", ["encoder.onnx", "references.npz"])
 def test_a_file_of_another_model_is_refused(folder, tmp_path, name):
-    write_model(replace(build_toy_model(), onnx=toy_graph(gain=2)), tmp_path / "other")
+    write_model(with_encoder(build_toy_model(("x", "y")), toy_graph(gain=2)), tmp_path / "other")
     shutil.copy(tmp_path / "other" / name, folder)
     with pytest.raises(Ae2Error, match=f"{name} is not the one"):
         Model.load(folder)
@@ -76,10 +86,10 @@ def test_a_file_of_another_model_is_refused(folder, tmp_path, name):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"format_version": 2}, "newer.*upgrade"),
+        ({"format_version": 3}, "newer.*upgrade"),
         ({"format_version": 0}, "no release"),
-        ({"timeline": {}}, "model.json"),
-        ({"timeline": {"phases": ["a"], "shares": [0.5, 0.5], "seconds": [1, 1]}}, "model.json"),
+        ({"graph": {}}, "model.json"),
+        ({"graph": {"phases": ["a"], "shares": [0.5, 0.5], "seconds": [1, 1]}}, "model.json"),
     ],
 )
 def test_a_manifest_that_cannot_be_used_is_refused(folder, changes, message):
@@ -109,7 +119,7 @@ def test_replacing_a_model_keeps_the_users_own_files(folder):
     write_model(build_toy_model(("x", "y")), folder)
     assert Model.load(folder).graph.phases == ("x", "y")
     assert (folder / "notes" / "model.json").read_text() == "mine"
-    assert list(folder.parent.iterdir()) == [folder]
+    assert [path for path in folder.parent.iterdir() if path.is_dir()] == [folder]
 
 
 def test_a_failed_write_leaves_the_old_model(folder):

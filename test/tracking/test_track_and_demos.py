@@ -82,13 +82,13 @@ def test_demos_takes_labels_and_leaves_out_what_is_not_the_task(toy_model, tmp_p
     labels.write_text("video,phase,start\n" + "".join(f"b.mp4,{p},{s}\n" for p, s in marks))
     assert ae2("demos", toy_model, clip, "--labels", labels, "--out", tmp_path / "grown") == 0
     new = Model.load(tmp_path / "grown").demonstrations[1]
-    assert new.stamps[[0, -1]] == pytest.approx([1, 4.9])
-    assert np.interp(3, new.stamps, new.progress) == pytest.approx(2 / 3, abs=0.02)
+    assert new.stamps[new.steps >= 0][[0, -1]] == pytest.approx([1, 4.9])
+    assert new.visits() == [(0, 1), (1, 2), (2, 3)]
     assert len(Model.load(toy_model).demonstrations) == 1
 
     assert ae2("demos", tmp_path / "grown", clip, "--view", "ego") == 0
-    _, again = Model.load(tmp_path / "grown").references
-    assert (again.view, again.progress.tolist()) == ("exo", new.progress.tolist())
+    *_, again = Model.load(tmp_path / "grown").references
+    assert (again.view, again.visits()) == ("exo", new.visits())
 
 
 def write_labels(path, starts):
@@ -105,7 +105,7 @@ def test_demos_reads_a_folder_s_own_labels_and_prefers_given_ones(toy_model, tmp
     given = write_labels(tmp_path / "given.csv", {"c": 2})
     assert ae2("demos", toy_model, more, "--labels", given, "--out", tmp_path / "grown") == 0
     added = Model.load(tmp_path / "grown").demonstrations[1:]
-    assert [shown.stamps[0] for shown in added] == pytest.approx([1, 2])
+    assert [shown.visits()[0][1] for shown in added] == pytest.approx([1, 2])
 
 
 def test_demos_keeps_the_labels_of_clips_with_one_file_name_apart(toy_model, tmp_path, capsys):
@@ -117,7 +117,7 @@ def test_demos_keeps_the_labels_of_clips_with_one_file_name_apart(toy_model, tmp
 
     assert add({"friday/b.mp4": 2}) == 0
     added = Model.load(tmp_path / "grown").demonstrations[1:]
-    assert [shown.stamps[0] for shown in added] == pytest.approx([0, 2])
+    assert [shown.visits()[0][1] for shown in added] == pytest.approx([0, 2])
     assert add({"b.mp4": 2}) == 1
     assert "line 2: 'b.mp4' could be any of" in capsys.readouterr().err
 

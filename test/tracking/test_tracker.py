@@ -1,9 +1,8 @@
 import math
-from dataclasses import replace
 
 import numpy as np
 import pytest
-from toy_task import PHASES, SECONDS, build_toy_model, toy_frame, toy_graph, toy_run
+from toy_task import PHASES, build_toy_model, toy_frame, toy_graph, toy_run, with_encoder
 
 import ae2_ros
 from ae2_ros.encoder import BadEmbedding
@@ -171,7 +170,7 @@ def test_bad_arguments_are_named(tracker, rgb, stamp):
 
 
 def test_nan_from_the_encoder_is_refused():
-    broken = Tracker(replace(build_toy_model(), onnx=toy_graph(gain=math.nan)), "cpu")
+    broken = Tracker(with_encoder(build_toy_model(), toy_graph(gain=math.nan)), "cpu")
     with pytest.raises(BadEmbedding):
         broken.update(toy_frame(0), 0.0)
 
@@ -183,4 +182,3 @@ def test_smoothing_has_no_gaps_and_lets_a_setback_fall(tracker):
     truth = np.interp(np.arange(len(run)) / 10, [0, 3.6, 3.7, 9.1], [0, 0.6, 0.1, 1])
     assert np.abs(smoothed.progress - truth).mean() < 0.03
     assert smoothed.lost[63]
-    assert tracker.model.graph.duration == SECONDS

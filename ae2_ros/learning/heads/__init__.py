@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 from ae2_ros.learning.config import TrainConfig
 from ae2_ros.learning.heads.base import Head
-from ae2_ros.learning.heads.linear import LinearHead
 from ae2_ros.learning.heads.paper import PaperHead
+from ae2_ros.learning.heads.pooled import PooledHead
 from ae2_ros.learning.trunk import Trunk
 
 HEADS: dict[str, Callable[[TrainConfig, Trunk], Head]] = {
-    "linear": LinearHead,
+    "pooled": PooledHead,
     "paper": PaperHead,
 }

@@ -2,7 +2,6 @@
 
 from ae2_ros.learning.objectives.actor_observer import ActorObserver
 from ae2_ros.learning.objectives.ae2 import Ae2
-from ae2_ros.learning.objectives.anchored import Anchored
 from ae2_ros.learning.objectives.base import Objective
 from ae2_ros.learning.objectives.carl import Carl
 from ae2_ros.learning.objectives.gta import Gta
@@ -10,7 +9,6 @@ from ae2_ros.learning.objectives.tcc import Tcc
 from ae2_ros.learning.objectives.tcn import MultiViewTcn, SingleViewTcn
 
 OBJECTIVES: dict[str, type[Objective]] = {
-    "anchored": Anchored,
     "ae2": Ae2,
     "tcc": Tcc,
     "gta": Gta,

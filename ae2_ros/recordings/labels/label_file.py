@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from ae2_ros.recordings.labels.phases import END, Mark
+from ae2_ros.recordings.labels.labels import Mark
+from ae2_ros.recordings.labels.phases import END
 from ae2_ros.recordings.labels.table import read_seconds, read_table
 from ae2_ros.recordings.names import ClipNames, child, name_key
 from ae2_ros.recordings.recording import Recording

@@ -2,25 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from functools import reduce
-from graphlib import CycleError, TopologicalSorter
-from itertools import groupby, pairwise
-from typing import NamedTuple
+from itertools import combinations, groupby, pairwise
 
 from ae2_ros.errors import Ae2Error
-from ae2_ros.recordings.labels.labels import Labels
+from ae2_ros.recordings.labels.labels import Labels, Mark
 from ae2_ros.recordings.limits import MAX_PHASES, MAX_ROWS_PER_CLIP
 from ae2_ros.recordings.names import name_key, tidy
 from ae2_ros.recordings.task import UNLABELLED
 
 END = "end"
-
-
-class Mark(NamedTuple):
-    """A phase's start as someone wrote it."""
-
-    phase: str | None  # None marks the end of the task
-    start: float
-    origin: str  # the file, line and clip, for messages
 
 
 def resolve_phases(
@@ -53,6 +43,11 @@ def label_with(marks: Sequence[Mark], phases: Sequence[str]) -> Labels:
     return _labels(_in_order(marks), steps, dict(zip(steps, phases, strict=True)))
 
 
+def labels_as_written(marks: Sequence[Mark]) -> Labels:
+    """One clip's labels on their own, with each row a step."""
+    return resolve_phases({"": marks}, set())[1][""]
+
+
 def _key(mark: Mark) -> str:
     return name_key(mark.phase or "")
 
@@ -80,44 +75,31 @@ def _in_order(marks: Sequence[Mark]) -> list[Mark]:
 
 
 def _first_appearances(clips: Sequence[Sequence[Mark]], spellings: Mapping[str, str]) -> list[str]:
-    """Give the order in which the phases first appear. The clips must agree on exactly one."""
-    sorter: TopologicalSorter[str] = TopologicalSorter()
-    seen: dict[tuple[str, str], str] = {}  # (earlier, later) -> where
+    """Give the order in which the phases first appear. Where clips differ, the first decides."""
     origins: dict[str, str] = {}
+    later: dict[str, set[str]] = {key: set() for key in spellings}
     for rows in clips:
-        firsts: dict[str, str] = {}
         for key, mark in zip(_keys(rows), rows, strict=False):
-            firsts.setdefault(key, mark.origin)
             origins.setdefault(key, mark.origin)
-            sorter.add(key)
-        for earlier, later in pairwise(firsts):
-            sorter.add(later, earlier)
-            seen.setdefault((earlier, later), firsts[later])
-    try:
-        sorter.prepare()
-    except CycleError as error:
-        claims = "; ".join(
-            f"{seen[earlier, later]} has {spellings[later]!r} after {spellings[earlier]!r}"
-            for earlier, later in pairwise(error.args[1])
-        )
-        raise Ae2Error(f"The phases first appear in different orders: {claims}.") from None
-    order: list[str] = []
-    while ready := sorter.get_ready():
-        if len(ready) > 1:
-            one, other = (f"{spellings[key]!r} at {origins[key]}" for key in ready[:2])
+        for earlier, key in combinations(dict.fromkeys(_keys(rows)), 2):
+            if earlier not in later[key] and key not in later[earlier]:
+                for own in (own for own in later if own == earlier or earlier in later[own]):
+                    later[own] |= {key, *later[key]}
+    order = sorted(later, key=lambda key: -len(later[key]))
+    for earlier, key in pairwise(order):
+        if key not in later[earlier]:
+            one, other = (f"{spellings[own]!r} at {origins[own]}" for own in (earlier, key))
             raise Ae2Error(
                 f"No demonstration has both {one} and {other}, so their order is unknown; "
                 "if they are one phase, spell them alike."
             )
-        sorter.done(*ready)
-        order += ready
     return order
 
 
 def _steps(sequences: Sequence[Sequence[str]], order: Sequence[str]) -> list[str]:
     """Keep what every clip goes through, in order, then add the phases that some clips skip."""
     distinct = [list(sequence) for sequence in dict.fromkeys(map(tuple, sequences))]
-    steps = reduce(_common_subsequence, sorted(distinct, key=len))
+    steps = reduce(_common_subsequence, [*sorted(distinct, key=len), distinct[0]])
     for rank, key in enumerate(order):
         if key not in steps:
             lead_in = next(keys[: keys.index(key)] for keys in distinct if key in keys)
@@ -161,4 +143,5 @@ def _labels(rows: Sequence[Mark], steps: Sequence[str], spellings: Mapping[str, 
         starts=tuple(mark.start for mark in rows[: len(keys)]),
         end=rows[-1].start if rows[-1].phase is None else None,
         origins=tuple(mark.origin for mark in rows),
+        names=tuple(spellings[key] for key in keys),
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ae2_ros.errors import Ae2Error
-from ae2_ros.recordings.labels.phases import Mark
+from ae2_ros.recordings.labels.labels import Mark
 from ae2_ros.recordings.lerobot.dataset import Dataset
 from ae2_ros.recordings.lerobot.episode import Episode, open_episode
 from ae2_ros.recordings.lerobot.subtasks import subtask_starts

@@ -3,36 +3,23 @@ import pytest
 
 from ae2_ros.encoder import context_indices, fit_frame
 from ae2_ros.task import StepGraph
-from ae2_ros.task.graph import mean_shares, phase_seconds
 
-TIMELINE = StepGraph(("a", "b", "c"), (0.2, 0.5, 0.3), (4.0, 2.0, 1.0))
+GRAPH = StepGraph(("a", "b", "c"), (0.2, 0.5, 0.3), (4.0, 2.0, 1.0))
 
 
 def test_progress_is_earlier_shares_plus_the_part_done():
-    progress = TIMELINE.progress_of(np.array([-1, 0, 0, 1, 2, 2, -1]), np.arange(7.0))
+    progress = GRAPH.progress_of(np.array([-1, 0, 0, 1, 2, 2, -1]), np.arange(7.0))
     np.testing.assert_allclose(progress, [np.nan, 0.05, 0.15, 0.45, 0.775, 0.925, np.nan])
 
 
 def test_a_try_that_is_given_up_does_not_reach_the_end_of_its_phase():
     steps = np.array([0, 1, 0, 1, 1, 1, 1, 2])
-    progress = TIMELINE.progress_of(steps, np.arange(8.0))
+    progress = GRAPH.progress_of(steps, np.arange(8.0))
     assert progress[1] == pytest.approx(progress[3]) == pytest.approx(0.2 + 0.5 / 8)
 
 
-def test_shares_are_the_mean_of_each_clips_own():
-    short, long = np.array([0, 1]), np.array([0, 1, 1, 1]).repeat(10)
-    spent = [phase_seconds(steps, np.arange(len(steps)), 2) for steps in (short, long)]
-    assert mean_shares(spent) == pytest.approx((0.375, 0.625))
-
-
-def test_no_bin_straddles_phases_however_short():
-    graph = StepGraph(("a", "b", "c"), (0.6, 0.001, 0.399), (1.0, 1.0, 1.0))
-    assert np.isin(graph.edges, graph.bin_edges).all()
-    assert np.bincount(graph.bin_steps).min() >= 4
-
-
 def test_seconds_left_is_at_the_robots_pace():
-    assert [TIMELINE.seconds_left(at) for at in (0, 0.1, 0.7, 1)] == pytest.approx([7, 5, 1, 0])
+    assert [GRAPH.seconds_left(at) for at in (0, 0.1, 0.7, 1)] == pytest.approx([7, 5, 1, 0])
 
 
 @pytest.mark.parametrize(("rate", "back"), [(10, 5), (30, 15), (4, 2)])

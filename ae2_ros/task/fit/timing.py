@@ -1,0 +1,78 @@
+"""How long each step takes, and which steps are only waits."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import median_filter
+
+from ae2_ros.task.fit.clips import FittedClip, View
+from ae2_ros.task.graph import StepGraph, stretches
+
+CALM = 0.45  # of the other steps' brisk motion: a step that stays below this is a wait
+LEAST_WAIT = 1.5  # seconds
+LEAST_SECONDS = 0.2  # that a step is taken to last
+LEAST_AFTERWARDS = 0.5  # seconds
+IDLE_SHARE = 1e-4
+
+
+def usual_seconds(graph: StepGraph, clips: Sequence[FittedClip], rests: bool) -> NDArray:
+    """The median seconds of a visit to each step, then of what follows the end; else 0."""
+    visits: list[list[float]] = [[] for _ in range(len(graph.phases) + 1)]
+    for clip in clips:
+        spent = clip.periods if rests else clip.work(graph)
+        for step, frames in stretches(clip.steps):
+            if step >= 0:
+                visits[step].append(spent[frames].sum())
+    return np.array([np.median(seconds or [0.0]) for seconds in visits])
+
+
+def as_demonstrated(graph: StepGraph, labelled: Sequence[FittedClip]) -> StepGraph:
+    """The graph with the labelled clips' waits and seconds."""
+    if not labelled:
+        return graph
+    count, lasts = len(graph.phases), usual_seconds(graph, labelled, rests=True)
+    brisk: list[list[float]] = [[] for _ in range(count)]
+    for clip in labelled:
+        for step, frames in stretches(clip.steps):
+            if 0 <= step < count:
+                margin = (frames.stop - frames.start) // 8  # labels are seldom exact
+                own = clip.motion[frames.start + margin : frames.stop - margin]
+                brisk[step].append(np.quantile(own, 0.9) / (np.quantile(clip.motion, 0.95) + 1e-9))
+    levels = np.array([np.median(own or [1.0]) for own in brisk])
+    calm = levels < CALM * np.quantile(levels, 0.75)
+    graph = replace(graph, waits=tuple(np.flatnonzero(calm & (lasts[:-1] >= LEAST_WAIT)).tolist()))
+    seconds = usual_seconds(graph, labelled, rests=False).clip(min=LEAST_SECONDS)
+    goes_on = lasts[-1] >= max(LEAST_AFTERWARDS, 0.1 * np.median(lasts[:-1]))
+    afterwards = max(seconds[-1], lasts[-1] / 2) if goes_on else 0.0
+    return replace(graph, seconds=tuple(seconds[:-1].tolist()), afterwards=float(afterwards))
+
+
+def settle_rest(view: View, graph: StepGraph) -> None:
+    """Count the camera's tremor during waits as rest, however large it is."""
+    waited = sum(graph.visits[step] * graph.seconds[step] for step in graph.waits)
+    levels = []
+    for clip in view.clips if waited else ():
+        steady = median_filter(clip.motion, int(2 / np.median(clip.periods)) | 1)
+        levels.append(np.quantile(steady, min(0.75 * waited / clip.periods.sum(), 0.9)))
+    if levels:
+        view.rest = float(np.clip(1.5 * np.median(levels), view.rest, 3 * view.rest))
+
+
+def as_performed(graph: StepGraph, runs: Sequence[FittedClip]) -> StepGraph:
+    """The graph with the seconds and shares of these runs. Idling at either end earns nothing."""
+    steps, activity = (np.concatenate([getattr(r, f) for r in runs]) for f in ("steps", "activity"))
+    waits = tuple(w for w in graph.waits if np.mean([*activity[steps == w], 0]) < 0.5)
+    graph = replace(graph, waits=waits)
+    found = usual_seconds(graph, runs, rests=False)
+    seconds = np.where(found[:-1] > 0, found[:-1], np.median(found[:-1])).clip(min=LEAST_SECONDS)
+    work = seconds * np.maximum(graph.visits, 0.1)
+    for end in {0, len(work) - 1} & set(waits):
+        work[end] = IDLE_SHARE * work.sum()
+    return replace(
+        graph,
+        shares=tuple((work / work.sum()).tolist()),
+        seconds=tuple(seconds.tolist()),
+        afterwards=max(float(found[-1]), LEAST_AFTERWARDS) if graph.afterwards else 0.0,
+    )

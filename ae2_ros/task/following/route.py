@@ -1,0 +1,90 @@
+"""The steps that one run has gone through so far."""
+
+from collections import defaultdict
+
+from ae2_ros.task.graph import StepGraph
+
+TURN_DONE = 0.6  # of a loop's last step: a return from before this is a setback, not a new turn
+BRIEF = 0.6  # seconds; nobody can say that a shorter step was left out
+
+
+class Route:
+    """Counts turns, takes back what a setback undoes, and knows which steps were passed over."""
+
+    def __init__(self, graph: StepGraph, step: int) -> None:
+        self._graph = graph
+        self._joined = step  # what may have come before this was not seen, and is taken on trust
+        self._seen: dict[tuple[int, int], float] = defaultdict(float)  # by index and step
+        self._part = self._reached = 0.0
+        self._set([step])
+
+    @property
+    def position(self) -> float:
+        """Seconds of usual work from the route's first step."""
+        return self.begun + self._part * self._graph.seconds[self.steps[-1]]
+
+    @property
+    def progress(self) -> float:
+        """From 0 at the task's start to 1 at its end."""
+        return self._span[0] + self._part * (self._span[1] - self._span[0])
+
+    @property
+    def seen_share(self) -> float:
+        """How long the present step has been seen for, over how long it usually takes."""
+        seconds = self._graph.seconds[self.steps[-1]]
+        if len(self.steps) == 1 or seconds < BRIEF:
+            return 1.0
+        return self._seen[len(self.steps), self.steps[-1]] / seconds
+
+    def note(self, part: float, seconds: float) -> None:
+        """Spend `seconds` of work at this part of the present step."""
+        self._part, self._reached = part, max(self._reached, part)
+        self._seen[len(self.steps), self.steps[-1]] += seconds
+
+    def goes_back(self, step: int, repairing: bool) -> bool:
+        """Take the route back to `step`, unless going there is a move on."""
+        graph, present = self._graph, self.steps[-1]
+        loop = graph.loop_of(present)
+        if (present, step) in graph.returns and self._reached >= TURN_DONE and not repairing:
+            return False
+        if step in loop and graph.precedes(present, step):  # on within the turn, or back a turn?
+            last_turn = self.steps[-2:-1] == [step] and (step, present) in graph.returns
+            skipped = any(o not in graph.optional for o in range(present + 1, step))
+            if not (last_turn and (skipped or self._reached < 1 - TURN_DONE)):
+                return False
+        if (back := graph.taken_back(self.steps, step)) is None:
+            return False
+        self._joined = min(self._joined, step)
+        self._set(back)
+        return True
+
+    def go_on(self, step: int, unseen: float) -> list[int]:
+        """Enter `step`, and give the steps that were due first and take over `unseen` seconds."""
+        graph, steps = self._graph, self.steps
+        loop = graph.loop_of(steps[-1])
+        turn = steps
+        if loop and loop[0] in steps:
+            begun = len(steps) - 1 - steps[::-1].index(loop[0])
+            turn = [*(done for done in steps if done not in loop), *steps[begun:]]
+        due = [
+            other
+            for other in range(len(graph.phases))
+            if graph.precedes(other, step) and other not in turn and other not in graph.optional
+            if self._joined == 0 or graph.precedes(self._joined, other)
+        ]
+        if loop and step > loop[-1] and self._joined <= loop[0] - bool(loop[0]):
+            fewest = min(graph.turns(route, loop) for route in graph.routes)
+            due = [*loop, *due] if graph.turns(steps, loop) < fewest else due
+        self._set([*steps, *due, *([step] if step < len(graph.phases) else [])])
+        return [other for other in due if graph.seconds[other] > max(unseen, BRIEF)]
+
+    def forget_ahead(self) -> None:
+        """Steps that are done again must be seen again."""
+        for key in [key for key in self._seen if key[0] > len(self.steps)]:
+            del self._seen[key]
+
+    def _set(self, steps: list[int]) -> None:
+        graph = self._graph
+        self.steps, self._span, self._reached = steps, graph.span(steps), 0.0
+        self.begun = sum(graph.seconds[step] for step in (*range(self._joined), *steps[:-1]))
+        self.repetition = max(graph.turns(steps, graph.loop_of(steps[-1])) - 1, 0)

@@ -1,0 +1,71 @@
+"""A finished recording, with hindsight."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ae2_ros.encoder import Embedded
+from ae2_ros.task.dynamics import Belief, Dynamics
+from ae2_ros.task.following.follower import Watch
+from ae2_ros.task.model import Model
+from ae2_ros.task.observation.observer import Observer, Sight
+
+
+@dataclass(frozen=True, eq=False)
+class Smoothed:
+    """One value a frame. Lost frames take their progress from the frames around them."""
+
+    progress: NDArray[np.float64]
+    step: NDArray[np.int64]
+    lost: NDArray[np.bool_]
+    repetition: NDArray[np.int64]
+    done: bool  # whether the task was done at any time
+    faults: tuple[tuple[str, float, bool], ...]  # each with its stamp, and whether it cleared
+
+
+def hindsight(
+    model: Model, seen: Embedded, view: str | None = None, from_start: bool = False
+) -> tuple[Belief, list[Sight]]:
+    """The live filter's belief at each frame, given later frames as well.
+
+    A clip that is known to be of a `view` is never lost, and may be known to be `from_start`.
+    """
+    places, dynamics, appearance = model.places, model.dynamics, model.appearance
+    readouts = {view: model.readouts[view]} if view in model.readouts and view else model.readouts
+    if view:
+        limits = (math.inf,) * len(appearance.views)
+        appearance = replace(appearance, limits=limits, blanks=appearance.blanks[:0])
+    if from_start:
+        dynamics = Dynamics(places, replace(model.habits, late_start=1e-5))
+    sights = Observer(places, readouts, appearance, model.trust).see(seen)
+    fit, looks, in_wait, elapsed, activity, *_ = map(np.array, zip(*sights, strict=True))
+    activity = activity[None].astype(np.float32)
+    beliefs = dynamics.posteriors((fit * looks[:, None])[None], elapsed, activity)[0]
+    if places.graph.waits:  # frames at rest count only in a wait, and now the waits are known
+        looks = looks + (in_wait - looks) * beliefs[:, places.waiting].sum(1)
+        beliefs = dynamics.posteriors((fit * looks[:, None])[None], elapsed, activity)[0]
+    return beliefs, sights
+
+
+def smooth(model: Model, seen: Embedded) -> Smoothed:
+    """Judge a whole recording with hindsight. Real setbacks still fall."""
+    beliefs, sights = hindsight(model, seen)
+    places, lost = model.places, np.array([sight.lost for sight in sights])
+    watch = Watch(model)
+    judge, rows, done, standing = watch.judge, [], False, ""
+    faults: list[tuple[str, float, bool]] = []
+    steps, parts = (values.tolist() for values in places.locate(beliefs))
+    for step, part, sight, descriptor, stamp in zip(
+        steps, parts, sights, seen.descriptors, seen.stamps.tolist(), strict=True
+    ):
+        watch.update(step, part, sight._replace(view="") if sight.lost else sight, descriptor)
+        rows.append((judge.route.progress, judge.route.steps[-1], judge.route.repetition))
+        done |= judge.done and not sight.lost
+        if judge.fault != standing:
+            began = faults.pop()[1] if standing else stamp
+            faults.append((judge.fault or standing, began, not judge.fault))
+            standing = judge.fault
+    progress, step_of_frame, repetition = map(np.array, zip(*rows, strict=True))
+    return Smoothed(progress, step_of_frame, lost, repetition, done, tuple(faults))
