@@ -39,9 +39,9 @@ def label_frames(recording: Recording, number: int, tracker: Tracker) -> pa.Tabl
     smoothed = tracker.smooth(embedded)
     nearest = np.searchsorted((embedded.stamps[:-1] + embedded.stamps[1:]) / 2, stamps)
     faults = np.full(len(stamps), "", object)
-    live = tracker.follow(embedded)
-    if first := next((row for row, estimate in enumerate(live) if estimate.fault), None):
-        faults[np.abs(stamps - embedded.stamps[first]).argmin()] = live[first].fault
+    if smoothed.faults:
+        fault, at, _ = min(smoothed.faults, key=lambda found: (found[2], found[1]))
+        faults[np.abs(stamps - at).argmin()] = fault
     if isinstance(recording, Episode):
         indices = recording.dataset.rows(number).columns
     else:
@@ -52,7 +52,7 @@ def label_frames(recording: Recording, number: int, tracker: Tracker) -> pa.Tabl
         smoothed.lost[nearest],
         stamps,
         faults,
-        np.full(len(stamps), smoothed.progress.max() > 0.9),
+        np.full(len(stamps), smoothed.done),
     ]
     return pa.table([*indices, *labels], schema=SCHEMA)
 
