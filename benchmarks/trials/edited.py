@@ -18,7 +18,7 @@ class Edited(Recording):
     def __post_init__(self) -> None:
         self.name = self.source.name
 
-    def stored(self) -> Iterator[Stored]:
+    def stored(self, rate: float | None = None) -> Iterator[Stored]:
         return (Stored(rgb.copy, stamp) for rgb, stamp in self.edit(self.source.frames()))
 
     def fingerprint(self) -> str:
