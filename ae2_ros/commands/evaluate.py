@@ -1,18 +1,23 @@
 """`ae2 evaluate`: score a model on clips that it was not trained on."""
 
 import json as json_module
+from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Literal, TextIO
 
 import tyro
 
+from ae2_ros.encoder import Embedded
 from ae2_ros.encoder.session import Device
 from ae2_ros.errors import Ae2Error
 from ae2_ros.evaluation.evaluation import Evaluation
 from ae2_ros.evaluation.report import render_report
+from ae2_ros.learning.assemble import embed_close_ups
+from ae2_ros.learning.frame_cache import cache_clips
 from ae2_ros.output_files import REPORT, SCORES, Kind, writing
-from ae2_ros.recordings import TaskOptions, load_task
+from ae2_ros.recordings import Clip, TaskOptions, load_task
 from ae2_ros.tracker import Tracker
 
 
@@ -46,7 +51,9 @@ def main(
     with ExitStack() as files:  # opened first, so that a wrong path does not cost the evaluation
         json_file = _open(json, SCORES, report, files) if json else None
         report_file = _open(report, REPORT, json, files) if report else None
-        evaluation = Evaluation(tracker, clips, split, disturbances, paper)
+        evaluation = Evaluation(
+            tracker, clips, split, disturbances, paper, partial(_close_ups, tracker)
+        )
         for table in evaluation.tracking_tables() + evaluation.paper_tables():
             table.show()
         print(evaluation.verdict.headline)
@@ -58,6 +65,13 @@ def main(
             report_file.write(render_report(f"{model} on {task}", evaluation))
 
 
+def _close_ups(tracker: Tracker, clips: Sequence[Clip]) -> list[Embedded]:
+    """Embed exo clips just as training does."""
+    rate = tracker.model.training["config"]["frame_rate"]
+    decoded = cache_clips(clips, tracker.model.spec.image_size, rate)
+    return embed_close_ups(tracker.encoder, decoded, rate)
+
+
 def _open(path: Path, kind: Kind, other: Path | None, files: ExitStack) -> TextIO:
-    partial = files.enter_context(writing(path, kind, [other]))
-    return files.enter_context(partial.open("w", encoding="utf-8", errors="replace"))
+    draft = files.enter_context(writing(path, kind, [other]))
+    return files.enter_context(draft.open("w", encoding="utf-8", errors="replace"))

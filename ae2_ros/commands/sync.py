@@ -43,10 +43,10 @@ def main(
     paths = video_path(a), video_path(b)
     check_output(video, SIDE_BY_SIDE, paths)
     leader, follower = map(open_recording, paths, cameras or (None, None), episodes or (None, None))
-    encoder = Tracker.load(model, device).encoder
+    tracker = Tracker.load(model, device)
     with VideoWriter(video, SIDE_BY_SIDE) as writer:
-        followed = encoder.embed(follower.frames())
-        times = matching_times(encoder.embed(leader.frames()), followed)
+        followed = tracker.encoder.embed(follower.frames())
+        times = matching_times(tracker.model, tracker.encoder.embed(leader.frames()), followed)
         nearest = np.interp(times, followed.stamps, np.arange(len(followed.stamps))).round()
         for frames in zip(leader.frames(), _pick(follower.frames(), nearest), strict=True):
             writer.write(_draw(frames, (leader.name, follower.name)), frames[0].stamp)

@@ -27,7 +27,6 @@ class EmbeddedClip:
         """Label a clip's embeddings, and leave out the frames before and after the task."""
         if clip.labels is None:
             return cls(embeddings, None, clip.view)
-        clip.labels.check_within(stamps)
         steps = clip.labels.step_at(stamps)
         return cls(embeddings[steps >= 0], steps[steps >= 0], clip.view)
 

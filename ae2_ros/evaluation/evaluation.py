@@ -2,12 +2,14 @@
 
 import json
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from ae2_ros.encoder import Embedded
 from ae2_ros.evaluation import tables
 from ae2_ros.evaluation.embedded_clip import EmbeddedClip
 from ae2_ros.evaluation.live import TRACKER, Played, baselines, embed, play, score_played
@@ -26,18 +28,29 @@ from ae2_ros.recordings import Clip, Task
 from ae2_ros.recordings.task import Split
 from ae2_ros.tracker import Tracker
 
+CloseUps = Callable[[Sequence[Clip]], Sequence[Embedded]]
+
 logger = logging.getLogger(__name__)
 
 
 class Evaluation:
-    """Live scores and outcomes on a split's ego clips and, if `paper`, the paper's on all of it."""
+    """Live scores and outcomes on a split's ego clips and, if `paper`, the paper's on all of it.
+
+    An encoder that was trained on close-ups of the exo clips needs `close_ups` to embed those.
+    """
 
     def __init__(
-        self, tracker: Tracker, task: Task, split: Split, disturbances: int, paper: bool
+        self,
+        tracker: Tracker,
+        task: Task,
+        split: Split,
+        disturbances: int,
+        paper: bool,
+        close_ups: CloseUps,
     ) -> None:
         model = tracker.model
         require_unseen(task, split, model)
-        self.tracker, self.split = tracker, split
+        self.tracker, self.split, self._close_ups = tracker, split, close_ups
         self.task = in_terms_of(task, model.graph.phases)
         clips = scorable(self.task, split, model.graph.phases)
 
@@ -96,15 +109,25 @@ class Evaluation:
         }
         return json.loads(json.dumps(figures, default=asdict), parse_constant=lambda _: None)
 
+    def vectors(self, clips: Sequence[Clip]) -> Iterator[tuple[Clip, NDArray, NDArray]]:
+        """Each clip, its stamps, and the vectors by which it is compared with the other view."""
+        cropped = [c for c in clips if c.view == "exo" and self.tracker.model.spec.close_up]
+        found = dict(
+            zip(map(id, cropped), self._close_ups(cropped) if cropped else (), strict=True)
+        )
+        for clip in with_progress(clips, "Embedding", len(clips)):
+            seen = found.get(id(clip)) or embed(self.tracker, clip)
+            yield clip, seen.stamps, seen.embeddings
+
     def _score_embeddings(self) -> None:
         logger.info("Working out the paper's metrics.")
         train = [clip for clip in self.task.select("train") if clip.labels]
         test = [clip for clip in self.task.select(self.split) if _went_well(clip)]
         embedded, timed = [], []
-        for clip in with_progress(train + test, "Embedding", len(train + test)):
-            seen = embed(self.tracker, clip)
-            embedded.append(EmbeddedClip.of(clip, seen.stamps, seen.embeddings))
-            timed.append(EmbeddedClip.of(clip, seen.stamps, seen.stamps[:, None] - seen.stamps[0]))
+        for clip, stamps, embeddings in self.vectors(train + test):
+            embedded.append(EmbeddedClip.of(clip, stamps, embeddings))
+            start = clip.labels.starts[0] if clip.labels else 0.0
+            timed.append(EmbeddedClip.of(clip, stamps, stamps[:, None] - start))
         columns = {"model": embedded, "clock": timed}
         for name, clips in with_progress(columns.items(), "Scoring", len(columns)):
             self.paper[name] = score_representation(clips[: len(train)], clips[len(train) :])

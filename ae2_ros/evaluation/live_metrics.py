@@ -3,13 +3,14 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import f1_score
 
 from ae2_ros.evaluation.mistakes import crossings, median
-from ae2_ros.evaluation.truth import Answered, Answers, Truth, stretches
+from ae2_ros.evaluation.truth import Answered, Answers, Truth, changes
 
 NO_ANSWER_ERROR = 0.5  # the progress error of a frame with no progress
 FLICKER_SECONDS = 1.0
@@ -84,7 +85,7 @@ def _flickers(truth: Truth, answers: Answers) -> int:
 
     return sum(
         not on_the_way(start, stop)
-        for start, stop in stretches(steps)[1:-1]
+        for start, stop in pairwise(changes(steps).tolist())
         if truth.stamps[stop] - truth.stamps[start] < FLICKER_SECONDS
     )
 

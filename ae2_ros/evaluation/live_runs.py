@@ -1,11 +1,7 @@
 """Replay a run with a robot's mishaps."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import NDArray
-
-from ae2_ros.encoder import Embedded
 
 LATEST_START = 0.25  # of the clip
 SPEEDS = (0.6, 1.6)
@@ -14,23 +10,8 @@ JUMP_BACK_TO = 0.4  # of the way come
 JUMP_BETWEEN = (0.5, 0.9)  # of the clip
 
 
-@dataclass(frozen=True, eq=False)
-class Run:
-    """Embedded frames, and where the robot really was."""
-
-    name: str
-    embedded: Embedded
-    steps: NDArray[np.int64]
-    progress: NDArray[np.float64]
-
-    @property
-    def stamps(self) -> NDArray[np.float64]:
-        """Seconds, one a frame."""
-        return self.embedded.stamps
-
-
 def disturb(
-    stamps: NDArray, rng: np.random.Generator, count: int | None = None
+    stamps: NDArray, rng: np.random.Generator, count: int
 ) -> tuple[NDArray[np.int64], NDArray]:
     """Which frames to play, and when: a late start, another speed, a freeze and a jump back.
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ae2_ros.evaluation.truth import Answered, Answers, Truth, changes, stretches
+from ae2_ros.evaluation.truth import Answered, Answers, Truth, changes
+from ae2_ros.task.graph import stretches
 
 NO_PHASE = ""
 
@@ -40,9 +41,10 @@ def crossings(truth: Truth, answers: Answers) -> Iterator[tuple[int, int, float]
     The answer that counts is the first that names the new phase while it lasts; NaN if none does.
     """
     true, said = truth.by_name(truth.steps), truth.by_name(answers.steps)
-    stops, entries = dict(stretches(truth.steps)), np.append(0, changes(said))
+    visits = {frames.start: frames for _, frames in stretches(truth.steps)}
+    entries = np.append(0, changes(said))
     for start in truth.advances.tolist():
-        right = start + np.flatnonzero(said[start : stops[start]] == true[start])
+        right = start + np.flatnonzero(said[visits[start]] == true[start])
         entered = truth.stamps[entries[entries <= right[0]][-1]] if len(right) else math.nan
         yield int(true[start - 1]), int(true[start]), float(entered - truth.stamps[start])
 
@@ -85,7 +87,8 @@ def mistakes(truth: Truth, answers: Answers) -> Iterator[Mistake]:
     """Each stretch in which one phase is taken for one other."""
     names = (*truth.phases, NO_PHASE)
     true, said = truth.by_name(truth.steps), truth.by_name(answers.steps)
-    for start, stop in stretches(true * len(names) + said):
+    for _, frames in stretches(true * len(names) + said):
+        start, stop = frames.start, frames.stop
         if true[start] != said[start]:
             first, last = truth.stamps[[start, min(stop, len(truth.stamps) - 1)]].tolist()
             yield Mistake(names[true[start]], names[said[start]], first, last - first)

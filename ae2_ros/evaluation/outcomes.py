@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ae2_ros.errors import Ae2Error
 from ae2_ros.evaluation.mistakes import median
-from ae2_ros.evaluation.truth import LABEL_SLACK, stretches
+from ae2_ros.evaluation.truth import LABEL_SLACK, changes
 from ae2_ros.recordings import Outcome
 from ae2_ros.task import Estimate, State
 
@@ -39,7 +39,7 @@ class Ending:
             )
         done = np.array([estimate.state is State.DONE for estimate in estimates])
         faults = np.array([estimate.fault for estimate in estimates])
-        raised = [start for start, _ in stretches(faults) if faults[start]]
+        raised = [frame for frame in (0, *changes(faults)) if faults[frame]]
         return cls(
             name,
             float(stamps[-1]),

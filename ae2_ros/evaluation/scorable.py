@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from ae2_ros.errors import Ae2Error
 from ae2_ros.recordings import Clip, Task
-from ae2_ros.recordings.labels.labels import Mark
 from ae2_ros.recordings.labels.phases import label_with
 from ae2_ros.recordings.names import name_key
 from ae2_ros.recordings.task import Split
@@ -39,11 +38,6 @@ def in_terms_of(task: Task, phases: tuple[str, ...]) -> Task:
         return task
 
     def relabelled(clip: Clip) -> Clip:
-        if (old := clip.labels) is None:
-            return clip
-        rows = zip(old.steps, old.starts, strict=True)
-        marks = [Mark(task.phases[step], start, clip.recording.name) for step, start in rows]
-        end = [] if old.end is None else [Mark(None, old.end, clip.recording.name)]
-        return replace(clip, labels=label_with(marks + end, phases))
+        return replace(clip, labels=clip.labels and label_with(clip.labels.marks(), phases))
 
     return replace(task, phases=phases, clips=tuple(map(relabelled, task.clips)))

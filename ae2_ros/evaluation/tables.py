@@ -48,9 +48,11 @@ class ScoreTable:
     def show(self) -> None:
         """Print the table. Names from users' files are not read as markup."""
         first, *others = self.header
-        columns = [Column(first, overflow="fold", min_width=17)]
-        columns += [Column(name, justify="right") for name in others]
-        table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+        columns = [Column(first, overflow="fold")]
+        columns += [Column(name, justify="right", overflow="fold") for name in others]
+        table = Table(
+            *columns, box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0), pad_edge=False, show_edge=False
+        )
         for row in self.rows:
             table.add_row(*row)
         console = Console(markup=False, emoji=False, highlight=False)

@@ -100,9 +100,3 @@ Answered = tuple[Truth, Answers]
 def changes(values: NDArray) -> NDArray[np.intp]:
     """The indices at which a value differs from the one before."""
     return np.flatnonzero(values[1:] != values[:-1]) + 1
-
-
-def stretches(values: NDArray) -> list[tuple[int, int]]:
-    """The start and stop of each run of equal values."""
-    starts = [0, *changes(values).tolist()]
-    return list(zip(starts, [*starts[1:], len(values)], strict=True))

@@ -5,9 +5,12 @@ from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
 
 from ae2_ros.encoder import Embedded
+from ae2_ros.task import Model
+from ae2_ros.task.following.smoothing import hindsight
 
 MOST_FRAMES = 2000  # of a clip; time and memory grow with the product of the two lengths
 SMOOTHING_SECONDS = 0.5
+LIKENESS = 0.5  # the weight of cosine distance, beside distance as a part of the task
 
 
 def spread(total: int, most: int) -> NDArray[np.int64]:
@@ -36,10 +39,20 @@ def cheapest_path(cost: NDArray[np.float64]) -> NDArray[np.int64]:
     return np.array(path[::-1]) - 1
 
 
-def matching_times(leader: Embedded, follower: Embedded) -> NDArray[np.float64]:
-    """For each of the leader's frames, the follower's time that shows the same moment."""
+def matching_times(model: Model, leader: Embedded, follower: Embedded) -> NDArray[np.float64]:
+    """For each of the leader's frames, the follower's time that shows the same moment.
+
+    Frames match by where the model puts them in the task, which holds across views, and by their
+    embeddings, which tell near moments of one view apart.
+    """
     rows, columns = (spread(len(clip.stamps), MOST_FRAMES) for clip in (leader, follower))
-    path = cheapest_path(cosine_cost(leader.embeddings[rows], follower.embeddings[columns]))
+    led, followed = (
+        hindsight(model, clip, from_start=True)[0] @ model.places.look
+        for clip in (leader, follower)
+    )
+    apart = np.abs(led[rows, None] - followed[columns]) / len(model.places.look_step)
+    unlike = cosine_cost(leader.embeddings[rows], follower.embeddings[columns])
+    path = cheapest_path(apart + LIKENESS * unlike)
     times = np.bincount(path[:, 0], follower.stamps[columns][path[:, 1]]) / np.bincount(path[:, 0])
     # The path is a staircase, which would play as stops and jumps.
     rate = (len(rows) - 1) / max(leader.stamps[-1] - leader.stamps[0], SMOOTHING_SECONDS)

@@ -50,6 +50,15 @@ def embed_references(
     return references
 
 
+def embed_close_ups(encoder: Encoder, clips: Sequence[CachedClip], rate: float) -> list[Embedded]:
+    """Only the vectors by which these exo clips are compared with the robot's."""
+    close_ups = with_close_ups(clips, encoder.spec.close_up, rate)
+    return [
+        _embed(encoder, clip, _kept(clip.all_stamps))
+        for clip in with_progress(close_ups, "Embedding", len(clips))
+    ]
+
+
 def learn_appearance(encoder: Encoder, clips: Sequence[CachedClip]) -> Appearance:
     """Show the encoder some frames of each clip, as they are and as on another day."""
     pairs: dict[str, list[tuple[Embedded, Embedded]]] = {}

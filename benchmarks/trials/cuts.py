@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ae2_ros.cache import digest
-from ae2_ros.evaluation.truth import stretches
 from ae2_ros.recordings import Clip, Frame, Outcome
+from ae2_ros.task.graph import stretches
 
 from .another_day import as_bytes
 from .edited import Edited
@@ -28,7 +28,8 @@ class Cut:
 def cuts(steps: NDArray[np.int64]) -> dict[str, Cut]:
     """For a run whose frames have these steps. The middle phase is the one that carries."""
     frames, visits = np.arange(len(steps)), stretches(steps)
-    start, stop = visits[len(visits) // 2]
+    _, middle = visits[len(visits) // 2]
+    start, stop = middle.start, middle.stop
     half, carried = len(frames) // 2, (start + stop) // 2
     return {
         "a second of rest": Cut(frames, None, 1),

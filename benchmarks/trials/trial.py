@@ -1,8 +1,9 @@
 """One model on one task, with all that is costly kept, so that a stopped benchmark goes on."""
 
 import json
-import logging
+import sys
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import redirect_stdout
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
@@ -41,7 +42,8 @@ class Trial:
     def tracker(self) -> Tracker:
         model = self._given or self.folder / "model"
         if not self._given and not model.exists():
-            self._train(model)
+            with redirect_stdout(sys.stderr):
+                self._train(model)
         return Tracker.load(model)
 
     @cached_property
@@ -59,9 +61,7 @@ class Trial:
 
     def warnings(self) -> list[str]:
         """What training told the user to act on."""
-        log = self.folder / "training.log"
-        lines = log.read_text().splitlines() if log.exists() else []
-        return [line for line in lines if line.startswith("WARNING")]
+        return self.result("warnings", lambda: self.tracker.model.check.warnings)
 
     def play(
         self, clips: Iterable[Clip], rivals: Mapping[str, Method] = {}, disturbances: int = 0
@@ -85,10 +85,5 @@ class Trial:
         if self._variant.words:
             task = self.folder / "task"
             self._variant.write(load_task(self._root), self._seed, task)
-        log = logging.FileHandler(self.folder / "training.log", "w")
-        logging.getLogger("ae2_ros").addHandler(log)
-        status = cli.main(["train", str(task), "--out", str(model), "--seed", str(self._seed)])
-        logging.getLogger("ae2_ros").removeHandler(log)
-        log.close()
-        if status:
+        if status := cli.main(["train", str(task), "--out", str(model), "--seed", str(self._seed)]):
             raise SystemExit(status)

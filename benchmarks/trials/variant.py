@@ -9,6 +9,7 @@ import numpy as np
 
 from ae2_ros.drawing import VideoWriter
 from ae2_ros.recordings import Clip, Frame, Task, TaskOptions, load_task
+from ae2_ros.recordings.labels.phases import END
 
 Rows = list[tuple[str, float]]  # a clip's labels: phase and start
 
@@ -60,7 +61,7 @@ class Variant:
         if self.one_ego_label:
             full = load_task(task.root, TaskOptions(labels=task.root / "labels_all.csv"))
             chosen = full.select("train", "ego")[seed % len(runs)]
-            folder.link("ego", task.root / chosen.recording.name, chosen, _rows(chosen, full))
+            folder.link("ego", task.root / chosen.recording.name, chosen, _rows(chosen))
             del runs[seed % len(runs)]
         cut = rng.choice(len(runs), count, replace=False)
         for index, run in enumerate(runs):
@@ -68,7 +69,7 @@ class Variant:
                 frames = list(run.recording.frames())
                 folder.film(CUT_FOLDER, run, frames[: int(rng.uniform(*CUT_BETWEEN) * len(frames))])
             else:
-                folder.link("ego", task.root / run.recording.name, run, _rows(run, task))
+                folder.link("ego", task.root / run.recording.name, run, _rows(run))
 
     def _add_demonstrations(self, task: Task, seed: int, folder: "_Folder") -> None:
         clips, source = task.select("train", "exo"), task.root
@@ -78,7 +79,7 @@ class Variant:
             clips = [c for c in task.select("train", "exo") if c.recording.name not in own]
             source = self.demonstrations.parent
         for clip in clips:
-            rows = _rows(clip, task)
+            rows = _rows(clip)
             if not (self.faster or self.blank):
                 folder.link("exo", source / clip.recording.name, clip, rows)
                 continue
@@ -125,11 +126,8 @@ class _Folder:
         return name
 
 
-def _rows(clip: Clip, task: Task) -> Rows:
-    if (labels := clip.labels) is None:
-        return []
-    rows = [(task.phases[step], at) for step, at in zip(labels.steps, labels.starts, strict=True)]
-    return rows if labels.end is None else [*rows, ("end", labels.end)]
+def _rows(clip: Clip) -> Rows:
+    return [(mark.phase or END, mark.start) for mark in clip.labels.marks()] if clip.labels else []
 
 
 def _hurried(frames: list[Frame], rows: Rows, first: int) -> tuple[list[Frame], Rows]:

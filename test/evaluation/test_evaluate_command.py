@@ -1,6 +1,7 @@
 import base64
 import json
 import shutil
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import cv2
@@ -10,11 +11,12 @@ from toy_task import PHASES, build_toy_model, toy_run
 
 from ae2_ros import cli
 from ae2_ros.drawing import VideoWriter
-from ae2_ros.encoder.session import Session
+from ae2_ros.encoder.stream import EncoderStream
 from ae2_ros.evaluation.report.stills import Still, photograph
+from ae2_ros.evaluation.tables import ScoreTable
 from ae2_ros.recordings import open_recording
 from ae2_ros.sample import shipped
-from ae2_ros.task import write_model
+from ae2_ros.task import Model, write_model
 
 MARKED_UP = ("<b>reach", "$\\frac{$ [red]", "倒水 &amp;")
 CLIPS = {  # the seconds at which each clip's second and third phases start, and it ends
@@ -107,8 +109,13 @@ def test_the_report_opens_with_a_verdict_and_has_no_row_of_dashes(results):
 
 def test_each_frame_is_embedded_once_whatever_is_asked_for(results, tmp_path, monkeypatch):
     monkeypatch.setenv("AE2_CACHE", str(tmp_path))
-    counts, run = [], Session.run
-    monkeypatch.setattr(Session, "run", lambda s, *x: counts.append(len(x[0])) or run(s, *x))
+    counts, push = [], EncoderStream.push
+
+    def counted(stream, images, stamps):
+        counts.append(len(images))
+        return push(stream, images, stamps)
+
+    monkeypatch.setattr(EncoderStream, "push", counted)
     assert evaluate(results / "model", results / "task", "--report", tmp_path / "report.html") == 0
     assert sum(counts) == sum(10 * times[-1] + 1 for times in CLIPS.values())
 
@@ -155,6 +162,28 @@ def test_a_still_is_the_frame_of_its_moment(tmp_path):
         columns = cv2.imdecode(np.frombuffer(jpeg, np.uint8), 0).mean(0)
         bar = 0.1 + 0.8 * still.stamp / 6
         assert columns.argmax() / len(columns) == pytest.approx(bar, abs=0.025)
+
+
+def test_the_tables_fit_a_terminal_of_80_columns(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    methods = ["", "tracker", "clock", "timing probe", "nearest neighbour", "online DTW"]
+    ScoreTable("Live", methods, [["Flickers a minute", *["0.123"] * 5]]).show()
+    header, _, row = capsys.readouterr().out.splitlines()[1:4]
+    assert header.split() == " ".join(methods).split()
+    assert row.count("0.123") == 5
+
+
+def test_an_encoder_of_close_ups_is_scored_on_close_ups_of_the_exo_clips(results, tmp_path):
+    model = Model.load(results / "model")
+    exported = model.exported._replace(spec=replace(model.spec, close_up=0.24))
+    training = {"config": {"frame_rate": 10.0}}
+    write_model(replace(model, exported=exported, training=training), tmp_path / "model")
+    outputs = "--json", tmp_path / "scores.json", "--report", tmp_path / "report.html"
+    assert evaluate(tmp_path / "model", results / "task", *outputs) == 0
+    whole, cropped = (json.loads((f / "scores.json").read_text()) for f in (results, tmp_path))
+    assert cropped["live"] == whole["live"]
+    # A crop that follows the toy's bar no longer shows where the bar is.
+    assert cropped["paper"]["model"]["f1"]["exo2ego"] < 0.7
 
 
 def test_names_stay_text_in_the_report(results):

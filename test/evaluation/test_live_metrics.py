@@ -54,7 +54,7 @@ def test_recovery_runs_from_the_setback_until_progress_is_near():
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_disturbed_replay_has_all_four_mishaps(seed):
-    frames, stamps = disturb(np.arange(201) / 10, np.random.default_rng(seed))
+    frames, stamps = disturb(np.arange(201) / 10, np.random.default_rng(seed), 201)
     [jump] = np.flatnonzero(np.diff(frames) < 0)
     assert frames[0] <= 50
     assert frames[jump + 1] == pytest.approx(0.4 * frames[jump], abs=2)

@@ -41,9 +41,11 @@ def test_the_path_is_connected_and_no_other_is_cheaper(shape):
 
 def test_long_clips_are_matched_on_a_sample_of_their_frames(toy_model, monkeypatch):
     monkeypatch.setattr(warping, "MOST_FRAMES", 40)
-    encoder = Tracker.load(toy_model).encoder
+    tracker = Tracker.load(toy_model)
+    encoder = tracker.encoder
     leader = encoder.embed(toy_run(*STEADY, rate=30))
-    times = warping.matching_times(leader, encoder.embed(toy_run((0, 0), (8, 1), rate=30)))
+    follower = encoder.embed(toy_run((0, 0), (8, 1), rate=30))
+    times = warping.matching_times(tracker.model, leader, follower)
     assert (np.diff(times) >= 0).all()
     assert times == pytest.approx(2 * leader.stamps, abs=0.5)
 

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from ae2_ros.drawing.canvas import phase_colour
 from ae2_ros.evaluation.evaluation import Evaluation
-from ae2_ros.evaluation.live import embed
 from ae2_ros.evaluation.mistakes import NO_PHASE
 from ae2_ros.evaluation.report.stills import photograph
 from ae2_ros.evaluation.report.timeline import Timeline
@@ -62,7 +61,7 @@ def _views(evaluation: Evaluation) -> dict[str, Any]:
     runs = [run.clip for run in evaluation.played if not run.ending.failed]
     demonstrations = task.select(split, "exo") or task.select("train", "exo")
     ego, exo = (
-        [ShownClip.of(clip, embed(evaluation.tracker, clip)) for clip in clips[:MOST_CLIPS]]
+        [ShownClip.of(*shown) for shown in evaluation.vectors(clips[:MOST_CLIPS])]
         for clips in (runs, demonstrations)
     )
     pairs = list(zip(ego, itertools.cycle(exo), strict=False))

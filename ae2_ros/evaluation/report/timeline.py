@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ae2_ros.evaluation.truth import Answers, Truth, stretches
+from ae2_ros.evaluation.truth import Answers, Truth
 from ae2_ros.evaluation.warping import spread
+from ae2_ros.task.graph import stretches
 
 MOST_POINTS = 300  # of a line
 
@@ -27,13 +28,15 @@ class Timeline:
     def bands(self, values: NDArray) -> list[tuple[int, float, float]]:
         """The value, start and width of each stretch of equal `values`."""
         edges = np.append(self.times, 1)
-        return [(int(values[a]), edges[a], edges[b] - edges[a]) for a, b in stretches(values)]
+        return [
+            (v, edges[at.start], edges[at.stop] - edges[at.start]) for v, at in stretches(values)
+        ]
 
     def lines(self, progress: NDArray[np.float64]) -> list[NDArray[np.float64]]:
         """(points, 2) from the top left, for each stretch that has a progress."""
         points = np.column_stack([self.times, 1 - progress])
         return [
-            points[start:stop][spread(stop - start, MOST_POINTS)]
-            for start, stop in stretches(np.isnan(progress))
-            if not np.isnan(progress[start])
+            points[frames][spread(frames.stop - frames.start, MOST_POINTS)]
+            for known, frames in stretches(np.isfinite(progress).astype(np.int64))
+            if known
         ]

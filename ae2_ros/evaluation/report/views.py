@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.manifold import TSNE
 
-from ae2_ros.encoder import Embedded
 from ae2_ros.evaluation.report.stills import Still
 from ae2_ros.evaluation.warping import cheapest_path, cosine_cost, spread
 from ae2_ros.recordings import Clip
@@ -29,10 +28,11 @@ class ShownClip:
     steps: NDArray[np.int64]  # -1 without labels
 
     @classmethod
-    def of(cls, clip: Clip, seen: Embedded) -> "ShownClip":
-        steps = clip.labels.step_at(seen.stamps) if clip.labels else np.full(len(seen.stamps), -1)
-        rows = spread((steps >= 0).sum() or len(steps), MOST_FRAMES)
-        return cls(clip, seen.stamps[rows], seen.embeddings[rows], steps[rows])
+    def of(cls, clip: Clip, stamps: NDArray, embeddings: NDArray) -> "ShownClip":
+        steps = clip.labels.step_at(stamps) if clip.labels else np.full(len(stamps), -1)
+        inside = np.flatnonzero(steps >= 0) if clip.labels else np.arange(len(stamps))
+        rows = inside[spread(len(inside), MOST_FRAMES)]
+        return cls(clip, stamps[rows], embeddings[rows], steps[rows])
 
     def still(self, frame: int, phases: Sequence[str]) -> Still:
         step = self.steps[frame]
