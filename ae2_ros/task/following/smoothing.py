@@ -21,6 +21,8 @@ class Smoothed:
     step: NDArray[np.int64]
     lost: NDArray[np.bool_]
     repetition: NDArray[np.int64]
+    position: NDArray[np.float64]  # seconds of usual work from the start of the route
+    worked: NDArray[np.float64]  # seconds of motion so far, outside waits and before it is done
     done: bool  # whether the task was done at any time
     faults: tuple[tuple[str, float, bool], ...]  # each with its stamp, and whether it cleared
 
@@ -61,11 +63,14 @@ def smooth(model: Model, seen: Embedded) -> Smoothed:
         steps, parts, sights, seen.descriptors, seen.stamps.tolist(), strict=True
     ):
         watch.update(step, part, sight._replace(view="") if sight.lost else sight, descriptor)
-        rows.append((judge.route.progress, judge.route.steps[-1], judge.route.repetition))
         done |= judge.done and not sight.lost
+        moves = sight.activity > 0.5 and not (done or sight.lost or step in model.graph.waits)
+        route, work = judge.route, sight.elapsed * moves
+        rows.append((route.progress, route.steps[-1], route.repetition, route.position, work))
         if judge.fault != standing:
             began = faults.pop()[1] if standing else stamp
             faults.append((judge.fault or standing, began, not judge.fault))
             standing = judge.fault
-    progress, step_of_frame, repetition = map(np.array, zip(*rows, strict=True))
-    return Smoothed(progress, step_of_frame, lost, repetition, done, tuple(faults))
+    progress, step_of_frame, turn, position, works = map(np.array, zip(*rows, strict=True))
+    worked = np.cumsum(works)
+    return Smoothed(progress, step_of_frame, lost, turn, position, worked, done, tuple(faults))
