@@ -117,6 +117,13 @@ def test_progression_leaves_a_clip_out_only_for_the_phase_that_it_lacks():
     assert phase_progression([whole, skipping], [whole, skipping]) == pytest.approx(1)
 
 
+def test_classification_is_the_same_when_the_kernel_does_not_fit_in_memory(monkeypatch):
+    train, test = known_clips("train"), known_clips("test")
+    expected = phase_f1(train, test)
+    monkeypatch.setattr("ae2_ros.evaluation.classification.MOST_AT_ONCE", 50)
+    assert phase_f1(train, test) == expected
+
+
 def test_a_classifier_that_saw_one_phase_always_answers_it():
     train = EmbeddedClip(np.zeros((4, 2)), np.zeros(4, int), "exo")
     test = EmbeddedClip(np.zeros((4, 2)), np.array([0, 0, 1, 1]), "ego")

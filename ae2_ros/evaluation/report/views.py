@@ -13,7 +13,7 @@ from ae2_ros.evaluation.warping import cheapest_path, cosine_cost, spread
 from ae2_ros.recordings import Clip
 
 MOST_FRAMES = 200  # of a clip
-MOST_MAPPED_FRAMES = 40
+MOST_MAPPED_FRAMES = 24
 QUERY_PLACES = (0.125, 0.375, 0.625, 0.875)  # along the clip; fixed, so not chosen to look good
 ANSWERS = 4
 
