@@ -34,13 +34,17 @@ class Dynamics:
         early = places.joins[OUTSIDE, places.node] * np.exp(
             places.first[places.node] - _all(places)
         )
-        late = dwell / dwell.sum() * np.minimum(4 * (1 - _seconds_in(places) / dwell.sum()), 1) ** 4
+        late = (
+            dwell
+            / dwell.sum()
+            * np.minimum(4 * (1 - places.seconds_in / places.seconds.sum()), 1) ** 4
+        )
         start = (
             1 - habits.late_start
         ) * early / early.sum() + habits.late_start * late / late.sum()
         self.start: Belief = start.astype(np.float32) + FLOOR
         end = places.joins[places.node, OUTSIDE] * np.exp(_all(places) - places.last[places.node])
-        self.end: Belief = end.astype(np.float32) + 1e-7
+        self.end: Belief = end.astype(np.float32) + 1e-12
 
         rates = _rates(places, habits, dwell, early / early.sum())
         halvings = max(int(np.ceil(np.log2(-8 * tick * rates.min()))), 0)
@@ -114,12 +118,6 @@ def _all(places: Places) -> NDArray[np.int64]:
     return np.arange(len(places))
 
 
-def _seconds_in(places: Places) -> NDArray[np.float64]:
-    """How far into the task each place is, if each step is done once and in order."""
-    starts = np.cumsum(places.seconds) - places.seconds
-    return starts[places.step] + places.part * places.seconds[places.step]
-
-
 def _rates(places: Places, habits: Habits, dwell: NDArray, start: NDArray) -> NDArray[np.float64]:
     """Moves (from, to) a second, with minus each row's sum on the diagonal."""
     rates = np.diag((np.diff(places.node) == 0) / dwell[:-1], k=1)
@@ -128,12 +126,13 @@ def _rates(places: Places, habits: Habits, dwell: NDArray, start: NDArray) -> ND
     ending[places.last] = places.joins[:-1, OUTSIDE]
 
     step = places.usual_step
-    ahead = (_seconds_in(places) - _seconds_in(places)[:, None]) / step
-    back = habits.setbacks / step * (ahead < 0) * dwell / step / (1 - ahead.clip(max=0)) ** 2
+    ahead = (places.seconds_in - places.seconds_in[:, None]) / step
+    behind = (ahead < 0) & places.leads_to[np.ix_(places.node, places.node)].T
+    back = habits.setbacks / step * behind * dwell / step / (1 - ahead.clip(max=0)) ** 2
     count = len(places.graph.phases)  # in a whole run, what looks like a late retry is the way home
     back[places.step >= (count if habits.restarts or count == 1 else count - 1)] = 0
     rates += back
-    rates += habits.leaps / step * (ahead > 0) * dwell / step
+    rates += habits.leaps / step * ~behind * dwell / step
     rates += habits.restarts / step * np.outer(ending, start)
     np.fill_diagonal(rates, 0)
     leak = 0 if habits.restarts else ending / dwell  # so that lingering at the end costs

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -45,11 +46,27 @@ class Places:
         """Seconds by which the task's pace is measured. A task counts as three steps at least."""
         return self.graph.duration / max(float(self.graph.visits.sum()), 3.0)
 
-    @property
+    @cached_property
     def step_joins(self) -> list[tuple[int, int]]:
         """The steps that follow one another, as (before, after)."""
         pairs = self.node_step[np.argwhere(self.joins[:-1, :-1])].tolist()
         return sorted({(before, after) for before, after in pairs})
+
+    @cached_property
+    def leads_to(self) -> NDArray[np.bool_]:
+        """(nodes, nodes): whether one is the other or comes before it, within one turn."""
+        steps, graph = self.node_step.tolist(), self.graph
+        onward = np.array([[(a, b) not in graph.returns for b in steps] for a in steps])
+        reach = np.eye(len(steps)) + (self.joins[:-1, :-1] > 0) * onward
+        for _ in range(len(steps).bit_length()):
+            reach = np.minimum(reach @ reach, 1)
+        return reach > 0
+
+    @cached_property
+    def seconds_in(self) -> NDArray[np.float64]:
+        """How far into the task each place is, if each step before it is done once."""
+        earlier = self.leads_to.T @ np.eye(len(self.parts))[self.node_step] > 0  # (nodes, steps)
+        return (earlier @ self.seconds)[self.node] - (1 - self.part) * self.seconds[self.step]
 
     def look_of(self, steps: NDArray[np.int64], parts: NDArray) -> NDArray[np.int64]:
         """The look that holds each part of each step."""

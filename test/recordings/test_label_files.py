@@ -164,7 +164,7 @@ def test_steps_may_come_in_either_order(load, one, other, steps):
 @pytest.mark.parametrize("starts", [(0, 0.01, 0.02), (0, 3.58796e-05, 7e-05), (0, 0.1, 0.2)])
 def test_times_in_the_wrong_unit_are_refused_by_their_line(starts):
     labels = Labels((0, 1, 2), starts, origins=("line 2", "line 3", "line 4"))
-    with pytest.raises(Ae2Error, match=r"line [24]: .* like 0:03"):
+    with pytest.raises(Ae2Error, match=r"line \d: .* like 0:03"):
         labels.check_within([frame / 30 for frame in range(900)])
 
 

@@ -21,8 +21,11 @@ RESTING = 0.3  # how densely a rest is sampled, beside work
 STILLNESS = 3.0  # nats a look for a wait while at rest, and against it while at work
 SMOOTH_ROUNDS, SHARP_ROUNDS = 6, 4
 RIDGE, FOLDS = 1.5, 12
-JUDGED_RUNS = 6  # on which a guide earns its weight
-HABITS = Habits(setbacks=0.3, leaps=1e-4, restarts=0.0, late_start=1e-5)
+UNSEEN = 0.7  # of a good match: the evidence for a step that the view's labelled clips lack
+STIFFNESS = 0.05  # against durations unlike the demonstrations', for 20 runs at their pace
+MOST_MISFIT = 30.0  # nats that one look can speak against a place
+JUDGED_RUNS = 10  # on which a guide earns its weight
+HABITS = Habits(setbacks=0.05, leaps=1e-9, restarts=0.0, late_start=1e-12)
 
 
 @dataclass
@@ -57,9 +60,10 @@ class Alignment:
         count = max(FRAMES, round(FRAMES_A_STEP * graph.visits.sum()))
         self._looks = max(LOOKS, LOOKS_A_STEP * graph.visits.sum()) / count
         self._rows, periods = zip(*(_thinned(clip, count) for clip in clips), strict=True)
-        active = self._at_rows([clip.activity for clip in clips])
+        active = self._at_rows([clip.busy for clip in clips])
         self._activity = active / (active + RESTING * (1 - active))
-        self._expected = self._expect(graph, float(np.median(periods)))
+        self._graph, self._period = graph, float(np.median(periods))
+        self._expected = self._expect(1.0)
         self.places = Places(self._expected)
         self._fold = np.eye(len(self.places.look_step), dtype=np.float32)[self.places.look]
         waiting = np.isin(self.places.look_step, graph.waits)
@@ -70,6 +74,9 @@ class Alignment:
     def run(self) -> None:
         """Give the unlabelled clips their steps and parts."""
         guided = self._guidance()
+        if weight := max(self.grounds.pictures, self.grounds.bridge):
+            self._expected = self._expect(1 - weight)
+            self._dynamics = Dynamics(Places(self._expected, self.places.parts), HABITS, tick=1.0)
         beliefs = self._believe(guided)
         if len(self._clips) > 1:
             features = self._at_rows([clip.components for clip in self._clips])
@@ -84,15 +91,17 @@ class Alignment:
             beliefs = self._refine(beliefs, 0.0, SHARP_ROUNDS, jumps=True)
         self._conclude(beliefs)
 
-    def _expect(self, graph: StepGraph, period: float) -> StepGraph:
+    def _expect(self, trust: float) -> StepGraph:
         """The more the pace differs from the labelled clips', the less their durations say."""
+        graph, period = self._graph, self._period
         seconds, visits = Places(graph).seconds, np.append(graph.visits, 1.0)
         visits, waits = visits[: len(seconds)], np.isin(np.arange(len(seconds)), graph.waits)
         waited = seconds * waits * (RESTING + 0.1) / period
         waited *= min(0.7 * len(self._rows[0]) / (visits @ waited + 1e-9), 1)
         worked = max(self._activity.sum(1).mean() - 0.3 * visits @ waited, len(seconds))
         ratio = worked * period / (visits @ (seconds * ~waits) + 1e-9)
-        shares = seconds ** (1 if self._own else 1 / (1 + 2 * abs(np.log(ratio)))) * ~waits
+        self._kinship = 1.0 if self._own else 1 / (1 + 2 * abs(np.log(ratio)))
+        shares = seconds ** (self._kinship * (1 if self._own else trust)) * ~waits
         return _lasting(graph, shares / (visits @ shares + 1e-9) * worked + waited)
 
     def _guidance(self) -> NDArray:
@@ -102,6 +111,8 @@ class Alignment:
         guided = np.zeros(self._stillness.shape, np.float32)
         if self._own:
             guided += Guide.of(self.places, self._own, clips, times, _components).evidence()
+            unseen = ~np.isin(self.places.look_step, np.concatenate([c.steps for c in self._own]))
+            guided[..., unseen] = UNSEEN * guided.max(2).mean()
         if self._others:
             guide = grounds.guide = Guide.of(self.places, self._others, clips, times, _embeddings)
             grounds.pictures = self._earned(guide, np.arange(len(clips)))
@@ -125,7 +136,7 @@ class Alignment:
             _, totals = self._dynamics.forward(
                 evidence[..., self.places.look], np.ones(evidence.shape[1]), activity
             )
-            return totals.reshape(trials.shape[:2])
+            return totals.reshape(trials.shape[:2]) / (self._looks * evidence.shape[1])
 
         return guide.earned(log_likelihoods, runs)
 
@@ -155,9 +166,9 @@ class Alignment:
             looks = looks.reshape(-1, looks.shape[2])
             seen = self._cross_fit.predict(self._cross_fit.weights(looks @ codes))
             weights, offset = gaussians(seen, looks @ blur)
-            beliefs = self._believe(
-                (seen @ weights + offset).reshape(self._stillness.shape) + guided
-            )
+            fit = (seen @ weights + offset).reshape(self._stillness.shape)
+            misfit = (fit.max(2, keepdims=True) - fit) / MOST_MISFIT
+            beliefs = self._believe(guided - MOST_MISFIT * np.tanh(misfit))
         return beliefs
 
     def _pace(self, looks: NDArray) -> None:
@@ -176,7 +187,10 @@ class Alignment:
         work = np.maximum(self._activity, np.isin(steps, places.graph.waits)) + 0.05
         stir = self._at_rows([clip.stir for clip in self._clips])
         pictures = max(grounds.pictures, grounds.bridge)
-        grounds.motion = match_motion(places, self._others, stir, work, steps, parts, pictures)
+        stiffness = STIFFNESS * np.sqrt(self._kinship * 20 / len(steps))
+        grounds.motion = match_motion(
+            places, self._others, stir, work, steps, parts, pictures, stiffness
+        )
         visits = np.append(places.graph.visits, 1.0)[: len(places.parts)].clip(min=0.1)
         spent = np.bincount(steps.ravel(), work.ravel(), len(visits)) / len(steps) / visits
         self._expected = _lasting(self._expected, spent + 0.5)
@@ -213,7 +227,7 @@ class Alignment:
 def _thinned(clip: FittedClip, count: int) -> tuple[NDArray[np.intp], float]:
     """Frames that are evenly spread over a clip's work, and the seconds of work between them."""
     used = clip.steps >= 0 if clip.is_labelled else clip.stamps >= clip.good_from
-    total = np.cumsum(clip.periods * (clip.activity + RESTING * (1 - clip.activity)) * used)
+    total = np.cumsum(clip.periods * (clip.busy + RESTING * (1 - clip.busy)) * used)
     return np.searchsorted(total, (np.arange(count) + 0.5) / count * total[-1]), total[-1] / count
 
 

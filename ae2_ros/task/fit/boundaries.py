@@ -14,10 +14,10 @@ from ae2_ros.task.places import Places
 
 PROFILE = 12  # values in a step
 CUTS = np.linspace(0.04, 0.96, 47)[:, None]  # of two steps' joint work
-STIFFNESS = 0.05  # against durations unlike the expected ones
-STAYING = 10.0  # against leaving the place that the pictures chose
+STAYING = 30.0  # against leaving the place that the pictures chose
 NEAR = 0.03  # of two steps' joint work
 REST_WEIGHT, ONSET_WEIGHT = 0.1, 0.2
+SOFTNESS = 0.02  # cuts whose scores differ by less are averaged
 SWEEPS = 2
 
 Join = tuple[int, int]
@@ -31,6 +31,7 @@ def match_motion(
     steps: NDArray[np.int64],
     parts: NDArray[np.float64],
     pictures: float,
+    stiffness: float,
 ) -> dict[Join, float]:
     """Recut the runs' (runs, frames) `steps` and `parts` in place, to where both views move alike.
 
@@ -60,7 +61,7 @@ def match_motion(
         theirs = shown[new_steps, (new_parts * PROFILE).astype(int).clip(max=PROFILE - 1)]
         agreement = theirs @ (stir[inside] * weights)
         odds = np.log(CUTS / (1 - CUTS) * places.seconds[after] / places.seconds[before])[:, 0]
-        whole = agreement - STIFFNESS * odds**2
+        whole = agreement - stiffness * odds**2
 
         near = np.exp(-0.5 * ((along - CUTS) / NEAR) ** 2) * weights
         near /= near.sum(1, keepdims=True) + 1e-12
@@ -68,7 +69,9 @@ def match_motion(
         starts = np.clip(shown[after, 1:4].mean() - shown[before, -3:].mean(), -1, 1)
         local = near @ (ONSET_WEIGHT * starts * onset[inside] - REST_WEIGHT * rests * stir[inside])
         local -= STAYING * (CUTS[:, 0] - now) ** 2
-        best = ((1 - pictures) * whole + pictures * local).argmax()
+        score = (1 - pictures) * whole + pictures * local
+        chances = np.exp((score - score.max()) / SOFTNESS)
+        best = round(chances @ np.arange(len(CUTS)) / chances.sum())
         steps[inside], parts[inside] = new_steps[best], new_parts[best]
         agreements[before, after] = float(agreement[best])
     return agreements

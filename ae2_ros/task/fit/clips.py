@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import grey_closing
 from scipy.stats import rankdata
 from sklearn.decomposition import PCA
 
@@ -18,6 +19,7 @@ from ae2_ros.task.references import Reference
 COMPONENTS = 256
 SAMPLED_FRAMES = 1200
 SCENE_WEIGHT = 0.5  # of what sets one clip apart from another, beside what changes within them
+PAUSE = 2.5  # seconds
 LEAST_WORK = 0.02  # of a frame's time, at rest
 
 
@@ -53,6 +55,11 @@ class FittedClip:
     def activity(self) -> NDArray[np.float32]:
         return activity(self.motion, self.view.rest)
 
+    @property
+    def busy(self) -> NDArray[np.float32]:
+        """`activity`, but a short pause, as for a grasp, is part of the task."""
+        return grey_closing(self.activity, int(PAUSE / np.median(self.periods)) | 1)
+
     @cached_property
     def stir(self) -> NDArray[np.float64]:
         """The change from frame to frame, as a rank within the clip, from -0.5 to 0.5."""
@@ -69,9 +76,9 @@ class FittedClip:
             inputs(self.reference.seen, len(self.view.basis)) - self.view.mean
         ) @ self.view.basis
 
-    def work(self, graph: StepGraph) -> NDArray[np.float64]:
+    def work(self, graph: StepGraph, pauses: bool = False) -> NDArray[np.float64]:
         """Seconds of work in each frame. Waiting counts in a wait."""
-        busy = np.maximum(self.activity, np.isin(self.steps, graph.waits))
+        busy = np.maximum(self.busy if pauses else self.activity, np.isin(self.steps, graph.waits))
         return self.periods * np.maximum(busy, LEAST_WORK)
 
     def place_like(self, twin: "FittedClip") -> None:

@@ -13,7 +13,9 @@ from ae2_ros.task.places import Places
 
 SPREAD = 0.15  # of a step
 SHUFFLES = 24
-CHANCE, CERTAIN = 2.5, 4.5  # standard deviations above the shuffles: no weight, and full weight
+# From no weight to full weight, by how far the runs' fit stands above that of the shuffles:
+STANDING = (2.5, 3.5)  # in the shuffles' standard deviations
+GAIN = (0.2, 0.45)  # and in nats a look
 
 Vectors = Callable[[FittedClip], NDArray]
 
@@ -62,9 +64,12 @@ class Guide:
         """
         rng, size = np.random.default_rng(0), self.means.shape[1]
         orders = [None, *(rng.permutation(size) for _ in range(SHUFFLES))]
-        real, *shuffled = log_likelihoods(np.stack([self.evidence(runs, o) for o in orders])).sum(1)
-        standing = (real - np.mean(shuffled)) / (np.std(shuffled) + 1e-6)
-        return float(np.clip((standing - CHANCE) / (CERTAIN - CHANCE), 0, 1))
+        real, *shuffled = log_likelihoods(np.stack([self.evidence(runs, o) for o in orders])).mean(
+            1
+        )
+        gain = real - np.mean(shuffled)
+        sure = np.interp(gain / (np.std(shuffled) + 1e-6), STANDING, (0, 1))
+        return float(sure * np.interp(gain, GAIN, (0, 1)))
 
     def contrast(self, places: Places, steps: NDArray[np.int64]) -> dict[tuple[int, int], float]:
         """For steps that follow each other: how much more the runs' frames look like their own."""

@@ -45,7 +45,11 @@ def find_steps(views: Mapping[str, View]) -> Steps:
     for clip in clips:
         clip.is_labelled = bool((twins.get(clip) or clip).reference.labels or clip.reference.labels)
     _label(clips, twins, folded(phases))
-    warnings = list(screen_labels(folded(phases), [c for c in _whole(clips) if c.reference.labels]))
+    warnings: list[str] = []
+    for view in views.values():
+        warnings += screen_labels(
+            folded(phases), [c for c in _whole(view.clips) if c.reference.labels]
+        )
     runs = views["ego"] if "ego" in views else views["exo"]
     warnings += screen_runs(_whole(runs.clips))
 
@@ -110,7 +114,7 @@ def _label(
             clip.steps = labels.step_at(clip.stamps)
             clip.steps[(clip.steps < 0) & (clip.stamps > labels.starts[0])] = len(phases)
             for _, frames in stretches(clip.steps):
-                work = clip.periods[frames] * (clip.activity[frames] + 0.05)
+                work = clip.periods[frames] * (clip.busy[frames] + 0.05)
                 clip.parts[frames] = (np.cumsum(work) - work / 2) / work.sum()
 
 

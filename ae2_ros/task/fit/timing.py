@@ -10,18 +10,21 @@ from scipy.ndimage import median_filter
 from ae2_ros.task.fit.clips import FittedClip, View
 from ae2_ros.task.graph import StepGraph, stretches
 
-CALM = 0.45  # of the other steps' brisk motion: a step that stays below this is a wait
+# Of the other steps' brisk motion: a step that stays below this is a wait. People fidget.
+CALM = {"ego": 0.22, "exo": 0.45}
 LEAST_WAIT = 1.5  # seconds
 LEAST_SECONDS = 0.2  # that a step is taken to last
 LEAST_AFTERWARDS = 0.5  # seconds
 IDLE_SHARE = 1e-4
 
 
-def usual_seconds(graph: StepGraph, clips: Sequence[FittedClip], rests: bool) -> NDArray:
+def usual_seconds(
+    graph: StepGraph, clips: Sequence[FittedClip], rests: bool, pauses: bool = False
+) -> NDArray:
     """The median seconds of a visit to each step, then of what follows the end; else 0."""
     visits: list[list[float]] = [[] for _ in range(len(graph.phases) + 1)]
     for clip in clips:
-        spent = clip.periods if rests else clip.work(graph)
+        spent = clip.periods if rests else clip.work(graph, pauses)
         for step, frames in stretches(clip.steps):
             if step >= 0:
                 visits[step].append(spent[frames].sum())
@@ -41,9 +44,9 @@ def as_demonstrated(graph: StepGraph, labelled: Sequence[FittedClip]) -> StepGra
                 own = clip.motion[frames.start + margin : frames.stop - margin]
                 brisk[step].append(np.quantile(own, 0.9) / (np.quantile(clip.motion, 0.95) + 1e-9))
     levels = np.array([np.median(own or [1.0]) for own in brisk])
-    calm = levels < CALM * np.quantile(levels, 0.75)
+    calm = levels < CALM[labelled[0].reference.view] * np.quantile(levels, 0.75)
     graph = replace(graph, waits=tuple(np.flatnonzero(calm & (lasts[:-1] >= LEAST_WAIT)).tolist()))
-    seconds = usual_seconds(graph, labelled, rests=False).clip(min=LEAST_SECONDS)
+    seconds = usual_seconds(graph, labelled, rests=False, pauses=True).clip(min=LEAST_SECONDS)
     goes_on = lasts[-1] >= max(LEAST_AFTERWARDS, 0.1 * np.median(lasts[:-1]))
     afterwards = max(seconds[-1], lasts[-1] / 2) if goes_on else 0.0
     return replace(graph, seconds=tuple(seconds[:-1].tolist()), afterwards=float(afterwards))

@@ -55,14 +55,14 @@ class Judge:
     """Follows one attempt's steps, live or with hindsight."""
 
     def __init__(self, places: Places, limits: Limits) -> None:
-        self._graph, self._limits = places.graph, limits
+        self._places, self._graph, self._limits = places, places.graph, limits
         self._last = {route[-1] for route in places.graph.routes}
         self._first = {route[0] for route in places.graph.routes}
         self.extremes, self._time = Extremes(), 0.0
         self._start(0)
 
     def _start(self, step: int) -> None:
-        self.route = Route(self._graph, step)
+        self.route = Route(self._places, step)
         self.done, self.fault = False, ""
         self._debt: _Debt | None = None
         self._peak = self._worked = self._earned = self._stuck = self._still = self._frozen = 0.0
@@ -104,6 +104,9 @@ class Judge:
     def _change_step(self, step: int, elapsed: float) -> None:
         """Until a run has shown some work, it may turn out to have been joined anywhere."""
         route, limits = self.route, self._limits
+        if route.reconsider(step):
+            self._peak = min(self._peak, route.begun + REDO * self._graph.seconds[step])
+            return
         if route.goes_back(step, repairing=bool(self.fault and self._debt)):
             return
         left, seconds = route.steps[-1], self._graph.seconds
@@ -112,7 +115,7 @@ class Judge:
         missed = route.go_on(step, 2 * min(elapsed, LONGEST_GAP) * (elapsed <= LONGEST_GAP))
         if self._worked <= limits.proof:
             if missed or seen < limits.least_seen:
-                self.route, self._earned = Route(self._graph, step), 0.0
+                self.route, self._earned = Route(self._places, step), 0.0
         elif missed:
             self._owe(Fault.SKIPPED, max(position, begun + seconds[left] * (1 - REDO)), route.begun)
         elif left not in self._graph.optional:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from ae2_ros.task.graph import StepGraph
+from ae2_ros.task.places import Places
 
 TURN_DONE = 0.6  # of a loop's last step: a return from before this is a setback, not a new turn
 BRIEF = 0.6  # seconds; nobody can say that a shorter step was left out
@@ -11,8 +11,8 @@ BRIEF = 0.6  # seconds; nobody can say that a shorter step was left out
 class Route:
     """Counts turns, takes back what a setback undoes, and knows which steps were passed over."""
 
-    def __init__(self, graph: StepGraph, step: int) -> None:
-        self._graph = graph
+    def __init__(self, places: Places, step: int) -> None:
+        self._graph, self._joins = places.graph, places.step_joins
         self._joined = step  # what may have come before this was not seen, and is taken on trust
         self._seen: dict[tuple[int, int], float] = defaultdict(float)  # by index and step
         self._part = self._reached = 0.0
@@ -40,6 +40,15 @@ class Route:
         """Spend `seconds` of work at this part of the present step."""
         self._part, self._reached = part, max(self._reached, part)
         self._seen[len(self.steps), self.steps[-1]] += seconds
+
+    def reconsider(self, step: int) -> bool:
+        """At a fork, the branches begin alike. Take back one just begun, if `step` is another."""
+        is_fork = len(self.steps) > 1 and (self.steps[-2], step) in self._joins
+        if not is_fork or self._reached >= TURN_DONE:
+            return False
+        self._seen[len(self.steps), step] += self._seen.pop((len(self.steps), self.steps[-1]), 0.0)
+        self._set([*self.steps[:-1], step])
+        return True
 
     def goes_back(self, step: int, repairing: bool) -> bool:
         """Take the route back to `step`, unless going there is a move on."""

@@ -38,7 +38,8 @@ class Examples:
             wanted = steps == step
             for before, after in places.step_joins:
                 wanted |= (after == step) & (steps == before) & (parts > 1 - OVERLAP)
-                wanted |= (before == step) & (steps == after) & (parts < OVERLAP)
+                is_next = before == step or (before, step) in places.step_joins  # or beside it
+                wanted |= is_next & (steps == after) & (parts < OVERLAP)
             rows = np.flatnonzero(wanted if wanted.any() else steps >= 0)
             rows = rows[np.unique(np.linspace(0, len(rows) - 1, EXAMPLES).astype(int))]
             chosen = np.array([runs[owners[row]].seen.descriptors[frames[row]] for row in rows])
