@@ -20,6 +20,7 @@ from ae2_ros.studio.frames import Frames
 from ae2_ros.studio.guard import Guard
 from ae2_ros.studio.history import Conflict
 from ae2_ros.studio.lanes import lanes
+from ae2_ros.studio.open_clip import Served
 from ae2_ros.studio.requests import entry
 from ae2_ros.studio.review import Review
 from ae2_ros.studio.training import Training, train_arguments
@@ -35,7 +36,7 @@ class Studio:
         self._workspace = Workspace(task, options)
         self._frames = Frames()
         self._frames.check(self._workspace.recordings.values())
-        self._review = Review(model)
+        self._review = Review(model, self._workspace)
         self._training = Training(train_arguments(task, model, options, **training))
         gets: dict[str, Callable[[Any], Any]] = {
             "pulse": self._pulse,
@@ -44,6 +45,9 @@ class Studio:
             "frame": self._frame,
             "signals": lambda query: lanes(self._recording(query)[1]),
             "model": lambda _: self._review.describe(),
+            "suggestion": lambda query: self._review.suggestion(entry(query, "clip", str)),
+            "runs": lambda _: self._review.runs(),
+            "match": lambda query: self._review.match(entry(query, "clip", str)),
         }
         posts: dict[str, Callable[[Any], Any]] = {
             "rescan": self._rescan,
@@ -53,6 +57,7 @@ class Studio:
             "undo": lambda body: self._edited(self._workspace.undo(entry(body, "edit", str))),
             "train": lambda _: self._training.start(),
             "cancel": lambda _: self._training.cancel(),
+            "fit": self._fit,
         }
         routes = [
             Route("/", lambda _: FileResponse(STATIC / "index.html")),
@@ -68,6 +73,7 @@ class Studio:
     def __exit__(self, *_: object) -> None:
         self._training.cancel()
         self._frames.close()
+        self._review.close()
 
     def _revision(self, of_files: str) -> str:
         return digest(of_files, len(self._frames.problems))
@@ -117,7 +123,10 @@ class Studio:
 
     def _frame(self, query: Any) -> Response:
         name, at = entry(query, "clip", str), requests.seconds(query.get("at"))
-        served = self._frames.frame(*self._workspace.recording(name), at, "hurry" in query)
+        if name in self._workspace.recordings:
+            served = self._frames.frame(*self._workspace.recording(name), at, "hurry" in query)
+        else:
+            served = Served(self._review.thumbnail(name, at))
         if not served:
             return Response(status_code=202)
         return Response(served.jpeg, 200 if served.is_exact else 202, media_type="image/jpeg")
@@ -138,6 +147,10 @@ class Studio:
         name, (result, at) = entry(body, "clip", str), requests.outcome(body, "after")
         before = {} if body.get("force") else {name: requests.outcome(body, "before")[0]}
         return self._edited(self._workspace.set_outcome(name, result, at, before))
+
+    def _fit(self, _: Any) -> None:
+        self._review.fit()
+        self._training.forget_warnings()
 
     def _edited(self, edit: str | None) -> dict[str, Any]:
         return {"edit": edit, "task": self._task()}

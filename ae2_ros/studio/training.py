@@ -96,6 +96,11 @@ class Training:
                 self._follower.join(_GRACE_SECONDS)
         return self.status()
 
+    def forget_warnings(self) -> None:
+        """For when they are of a model that has been fitted again since."""
+        if self._status.state != "running":
+            self._status.warnings = []
+
     def _follow(self, process: "subprocess.Popen[str]") -> None:
         status, started = self._status, time.monotonic()
         with process:

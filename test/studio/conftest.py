@@ -31,7 +31,7 @@ def browser():
     found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
     if not found:
         pytest.skip("there is no browser; install one with: sudo apt install chromium")
-    api.expect.set_options(timeout=60_000)
+    api.expect.set_options(timeout=15_000)
     with api.sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=found)
         yield chromium
@@ -42,7 +42,7 @@ def browser():
 def visit(browser, serve):
     """Open a tab on a server. A script's error, or a request to another address, fails the test."""
     context = browser.new_context(viewport={"width": 1280, "height": 720})
-    context.set_default_timeout(60_000)
+    context.set_default_timeout(15_000)
     faults = []
 
     def open_tab(served, screen=""):

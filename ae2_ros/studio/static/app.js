@@ -1,21 +1,25 @@
 // The frame around the screens: navigation, keys, the state of saving, and problems.
 
+import { BoundariesScreen } from "./boundaries.js";
 import { showKeys } from "./dialogs.js";
 import { button, fill, h, icon, iconButton, notice, placeholder, refill } from "./dom.js";
 import { done, redo, undo, undone } from "./edits.js";
 import { LabelScreen } from "./label.js";
+import { canFit } from "./model_state.js";
 import { forgetFrames } from "./picture.js";
-import { isTraining, rescan, store, subscribe, watch } from "./store.js";
+import { RunsScreen } from "./runs.js";
+import { fit, isTraining, rescan, store, subscribe, watch } from "./store.js";
 import { TrainScreen } from "./train.js";
 
-const screens = { label: new LabelScreen(), train: new TrainScreen() };
+const screens = { label: new LabelScreen(), train: new TrainScreen(), boundaries: new BoundariesScreen(), runs: new RunsScreen() };
 const main = document.querySelector("main");
 let screen = null;
 let editions;
 
 // A key is [as it is shown, what it does, {the key's name: its action}].
 const KEYS = [
-  ["1 2", "Go to a screen", Object.fromEntries(Object.keys(screens).map((name, at) => [at + 1, () => (location.hash = name)]))],
+  ["1 2 3 4", "Go to a screen", Object.fromEntries(Object.keys(screens).map((name, at) => [at + 1, () => (location.hash = name)]))],
+  ["F", "Fit the model to changed labels", { f: () => canFit() && fit() }],
   ["Ctrl Z", "Undo", { "Ctrl+z": undo }],
   ["Ctrl Shift Z", "Redo", { "Ctrl+Shift+z": redo, "Ctrl+y": redo }],
   ["?", "Show these keys", { "?": help }],

@@ -81,6 +81,7 @@ export class LabelScreen {
   update() {
     const clip = this.#clip;
     if (clip?.edition !== this.#edition) return this.enter();
+    this.#suggest();
     this.#clips.show(this.#name);
     const excluded = clip.outcome?.result === "exclude";
     refill(this.#title, [clip.name, excluded], () => [
@@ -100,6 +101,7 @@ export class LabelScreen {
       this.#timeline.show(footage, marks, { selected: index });
       phaseList(this.#side, {
         marks, index, duration: footage?.duration, isSaved: this.#clip.marks.length > 0,
+        isPending: this.#suggestion.model && !this.#suggestion.marks,
         onVisit: (at) => this.#seekMark(at), onRename: (at) => this.#rename(at), onRemove: (at) => this.#remove(at),
         onAccept: () => this.#save(edit.accepted(this.#marks)), onClear: () => this.#clear(),
       });
@@ -116,6 +118,16 @@ export class LabelScreen {
       button("End", () => this.#start(null), { key: "E", disabled }),
       canSnap && button("Snap", () => this.#toggleSnapping(), { key: "S", "aria-pressed": this.#timeline.snapping }),
     ]);
+  }
+
+  async #suggest() {
+    const [name, model] = [this.#name, hasModel() ? store.model.revision : null];
+    if (this.#clip.marks.length || (this.#suggestion.name === name && this.#suggestion.model === model)) return;
+    const suggestion = (this.#suggestion = { name, model });
+    if (!model) return;
+    const marks = await get("suggestion", { clip: name }).catch(() => []); // the player tells the cause
+    suggestion.marks ??= marks;
+    if (this.element.isConnected) this.update();
   }
 
   /** A function that saves a change to the clip as it is now, whatever happens meanwhile. */

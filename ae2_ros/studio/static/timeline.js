@@ -17,6 +17,7 @@ export class Timeline {
   #time = 0;
   #from = 0;
   #span = 1;
+  #held = false;
   #ruler = h(".ruler");
   #phases = h(".phases");
   #signals = h(".signals");
@@ -44,7 +45,11 @@ export class Timeline {
         return this.#footage.snap(this.#timeAt(at) + offset, reach);
       };
       const gesture = onPress(index, timeAt(event));
-      follow(this.#track, event, (at) => this.#footage && gesture.move(timeAt(at)), gesture.drop);
+      this.#held = true;
+      follow(this.#track, event, (at) => this.#footage && gesture.move(timeAt(at)), () => {
+        this.#held = false;
+        gesture.drop?.();
+      });
     });
     this.#overview.addEventListener("pointerdown", (event) => {
       const centre = (at) => this.view(partOf(this.#overview, at) * this.#footage.duration - this.#span / 2, this.#span);
@@ -70,7 +75,9 @@ export class Timeline {
 
   setTime(time) {
     this.#time = time;
-    if (time < this.#from || time > this.#from + this.#span) this.view(time - this.#span / 2, this.#span);
+    const beyond = time - this.#inView(time);
+    // Centring on a pointer that has left the timeline would carry it ever further away.
+    if (beyond) this.view(this.#held ? this.#from + beyond : time - this.#span / 2, this.#span);
     this.#playhead.style.left = this.#left(time);
   }
 

@@ -1,6 +1,7 @@
 // The Train screen: what will be learned from, the button, and what training has to say.
 
 import { button, clock, count, h, named, notice, refill } from "./dom.js";
+import { modelFacts, modelNotice } from "./model_state.js";
 import { colourOf, command, hasModel, isTraining, store } from "./store.js";
 
 export class TrainScreen {
@@ -51,20 +52,21 @@ export class TrainScreen {
       : [
         button(hasModel() ? "Train again" : "Train", () => command("train"),
           { key: "T", "data-key": "go", disabled: !this.#canTrain, is: { primary: !isCurrent } }),
+        isCurrent && button("Check boundaries", () => (location.hash = "boundaries"), { key: "3", is: { primary: true } }),
       ]);
 
     const notices = this.#findings(used);
-    refill(this.#notices, [notices, isTraining()], () => [
-      notices.map(([kind, finding]) => notice(kind, finding)),
+    refill(this.#notices, [notices, modelFacts()], () => [
+      notices.map(([kind, finding]) => notice(kind, finding)), !isTraining() && modelNotice(),
     ]);
 
-    const seconds = isCurrent ? model.seconds : [];
+    const [phases, seconds] = isCurrent && task.phases.length ? [model.phases, model.seconds] : [task.phases, []];
     this.#steps.hidden = !task.phases.length;
-    refill(this.#steps, [task.phases, seconds], () => h("section.card", {},
+    refill(this.#steps, [phases, seconds], () => h("section.card", {},
       h("h3", {}, seconds.length ? "Steps, and how long the robot usually takes" : "Steps"),
-      h("ol", {}, task.phases.map((phase, step) => h("li", {},
+      h("ol", {}, phases.map((phase, step) => h("li", {},
         h("i.swatch", { style: { "--colour": colourOf(phase) } }), named(phase),
-        step < seconds.length && h("small", {}, `${seconds[step].toFixed(1)} s`))))));
+        seconds[step] > 0 && h("small", {}, `${seconds[step].toFixed(1)} s`))))));
 
     const atEnd = this.#log.scrollTop + this.#log.clientHeight >= this.#log.scrollHeight - 8;
     this.#output.hidden = training.state === "idle";
