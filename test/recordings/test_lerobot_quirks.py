@@ -120,20 +120,29 @@ def write_joined(path, *episodes):
 
 
 @pytest.mark.parametrize(
-    ("lengths", "readable"), [((3, 7, 5), []), ((6, 5, 5), [0]), ((6, 7, 2), [0, 1])]
+    ("lengths", "readable"),
+    [
+        *[(lost, []) for lost in [(3, 7, 5), (5, 7, 5), (4, 7, 5), (6, 5, 5), (5, 6, 4)]],
+        *[(lost, [0, 1]) for lost in [(6, 7, 2), (6, 7, 4), (6, 7)]],
+    ],
 )
-def test_key_frames_show_a_loss_that_the_metadata_hides(tmp_path, caplog, lengths, readable):
+def test_a_short_shared_video_is_read_only_as_far_as_it_is_surely_whole(
+    tmp_path, lengths, readable
+):
+    """(4, 7, 5) and (6, 5, 5) have the same key frames, so episode 0 is in doubt in both."""
     video = shared_file(tmp_path, to_timestamp=[0.6, 1.3, 1.8])
-    write_joined(video, *(frames[:n] for frames, n in zip(ONE["wrist"], lengths, strict=True)))
+    write_joined(video, *(frames[:n] for frames, n in zip(ONE["wrist"], lengths, strict=False)))
     for episode in find_recordings(tmp_path):
         if episode.index in readable:
             assert numbers(episode) == OWN_FRAMES[episode.index]
-            assert f"episode {episode.index} may be out of step" in caplog.text
         else:
-            with pytest.raises(
-                Ae2Error, match=r"s shorter than meta/episodes says|of the 5 frames"
-            ):
+            with pytest.raises(Ae2Error, match=r"shorter than meta/ep|of the 5 frames|video's end"):
                 episode.check()
+
+
+def test_a_late_stop_is_no_loss_if_the_last_episode_has_its_frames(tmp_path):
+    shared_file(tmp_path, to_timestamp=[0.6, 1.3, 2.5])
+    assert every_frame(tmp_path) == OWN_FRAMES
 
 
 @pytest.mark.parametrize(

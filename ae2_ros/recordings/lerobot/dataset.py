@@ -31,6 +31,7 @@ class VideoPart(NamedTuple):
     next_start: float = math.inf  # of the episode that follows in the file
     starts: tuple[float, ...] = (0.0,)  # of all the file's episodes, rising
     last_stop: float = 0.0  # of its last one
+    last_length: int = 0  # in rows
 
 
 class Dataset(Metadata):
@@ -106,8 +107,9 @@ class Dataset(Metadata):
                 f"{path}: meta/episodes starts both episode {first} and {episode} at {start:.2f} s."
             )
         following = next((time for time, _, _ in spans if time >= start + 0.5 / self.fps), math.inf)
-        last_stop = spans[-1][2] if spans[-1][2] < math.inf else 0.0
-        return VideoPart(path, start, stop, following, tuple(span[0] for span in spans), last_stop)
+        starts, (_, last, last_stop) = tuple(span[0] for span in spans), spans[-1]
+        ending = last_stop if last_stop < math.inf else 0.0, self.episodes[last]["length"]
+        return VideoPart(path, start, stop, following, starts, *ending)
 
     def _place(self, episode: int, camera: str) -> tuple[tuple, tuple[float, int, float]] | None:
         """The file's numbers, and (start, episode, stop)."""

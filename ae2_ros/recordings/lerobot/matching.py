@@ -10,6 +10,7 @@ from ae2_ros.recordings.lerobot.dataset import VideoPart
 from ae2_ros.recordings.sources.video_file import Packets
 
 Times = NDArray[np.float64]
+_NO_KEY, _IN_TURN, _OUT_OF_TURN = range(3)
 
 logger = logging.getLogger(__name__)
 
@@ -25,14 +26,16 @@ def own_frames(
     start, stop, limit = (offset + time for time in (part.start, part.stop, part.next_start))
     if start > times[-1] + half:
         raise Ae2Error(f"{subject} should start at {start:.2f} s, after the video's end.")
-    lack = offset + part.last_stop - (times[-1] + 1 / fps)
-    if lack > 1.5 / fps and limit < np.inf:
+    end = times[-1] + max(_period(times, fps), 1 / fps)
+    lack, borders = offset + part.last_stop - end, offset + np.array(part.starts)
+    is_short = lack > half and (times >= borders[-1] - half).sum() != part.last_length
+    if is_short and limit < np.inf:  # the last episode is refused for the frames that it lacks
         keys = np.sort(packets.times[packets.is_key])
-        borders = (offset + time for time in part.starts[1:] if time <= part.next_start)
-        cause = f"the file is {lack:.1f} s shorter than meta/episodes says"
-        if any(_seam(keys, time - lack, half) > _seam(keys, time, half) for time in borders):
-            raise Ae2Error(f"{subject} would get another episode's frames: {cause}.")
-        logger.warning("%s may be out of step: %s.", subject, cause)
+        if _whole_until(keys, end, borders[1:], lack, half) < limit - half:
+            raise Ae2Error(
+                f"{subject} may get another episode's frames: the file is {lack:.2f} s shorter "
+                "than meta/episodes says, and nothing shows that the loss comes later."
+            )
     own = times[(times >= start - half) & (times < min(stop, limit) - half)]
     # Some writers give the last frame's time as the stop, not the time after it.
     with_stop = times[(times >= start - half) & (times < min(stop + half, limit - half))]
@@ -77,12 +80,27 @@ def match_rows(
     )
 
 
+def _whole_until(keys: Times, end: float, borders: Times, lack: float, reach: float) -> float:
+    """The last border between episodes that is surely in place, in a file that lacks frames."""
+    whole = -np.inf
+    for border in borders:
+        if abs(border - end) < reach:  # whole episodes are missing from the end
+            return border
+        stated, early = (_seam(keys, time, reach) for time in (border, border - lack))
+        if stated == _OUT_OF_TURN > early:
+            whole = border
+        elif stated == _NO_KEY < early:
+            break
+    return whole
+
+
 def _seam(keys: Times, time: float, reach: float) -> int:
     """How surely an episode starts at `time`: each begins with a key frame, often out of turn."""
     place = int(np.abs(keys - time).argmin())
     if place == 0 or abs(keys[place] - time) > reach:
-        return 0
-    return 2 if keys[place] - keys[place - 1] < np.median(np.diff(keys)) - reach else 1
+        return _NO_KEY
+    is_early = keys[place] - keys[place - 1] < np.median(np.diff(keys)) - reach
+    return _OUT_OF_TURN if is_early else _IN_TURN
 
 
 def _period(times: Times, fps: float) -> float:
