@@ -28,8 +28,8 @@ RATE, SIZE = 30, (640, 480)
 TASK = REPOSITORY / "examples" / "sample_task"
 EMBED = """
 import pathlib, sys
-from ae2_ros import Tracker  # noqa: E402
-from ae2_ros.recordings import load_task  # noqa: E402
+from ae2_ros import Tracker
+from ae2_ros.recordings import load_task
 encoder = Tracker.load("sample").encoder
 for clip in load_task(pathlib.Path(sys.argv[1])).select("test"):
     encoder.embed(clip.recording.frames())

@@ -21,7 +21,6 @@ from ae2_ros.learning.network import Network
 from ae2_ros.learning.quantise import quantise
 from ae2_ros.recordings import open_recording
 from ae2_ros.sample import video_path
-from ae2_ros.task import Model
 
 
 def sample_images(size):
@@ -32,15 +31,15 @@ def sample_images(size):
 @pytest.fixture(scope="module", params=["default", "paper"])
 def exported(request):
     """Graph, spec and frames. Without a GPU the paper's head gets a small trunk, to save time."""
-    if request.param == "default":
-        model = Model.load("sample")
-        return model.onnx, model.spec, sample_images(model.spec.image_size)
-    config = PRESETS["paper"]
-    if not has_driver():
+    config = PRESETS[request.param]
+    if config.fine_tune and not has_driver():
         config = replace(config, backbone="resnet10t", pretrained=False, image_size=64, width=32)
     torch.manual_seed(0)
     network, images = Network(config), sample_images(config.image_size)
-    network.box_head.propose[-1].bias.data += 0.6  # so that the untrained head finds boxes
+    if network.box_head:
+        network.box_head.propose[-1].bias.data += 0.6  # so that the untrained head finds boxes
+    else:
+        network.head.memory.data += 0.5  # so that the context counts
     return *export_encoder(network, images[:2]), images
 
 
