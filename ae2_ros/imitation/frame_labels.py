@@ -9,8 +9,11 @@ from numpy.typing import NDArray
 
 from ae2_ros.cache import cached, digest
 from ae2_ros.encoder import Embedded, Encoder
+from ae2_ros.imitation.credit import credited
 from ae2_ros.recordings import Recording
 from ae2_ros.recordings.lerobot.episode import Episode
+from ae2_ros.task import Model
+from ae2_ros.task.following.smoothing import smooth
 from ae2_ros.tracker import Tracker
 
 RATE = 5.0  # frames a second that are embedded; the others get their labels from these
@@ -36,7 +39,7 @@ def label_frames(recording: Recording, number: int, tracker: Tracker) -> pa.Tabl
     else the first that was.
     """
     embedded, stamps = _embed(recording, tracker.encoder)
-    smoothed = tracker.smooth(embedded)
+    smoothed = smooth(tracker.model, embedded, _place_among_examples(recording, tracker.model))
     nearest = np.searchsorted((embedded.stamps[:-1] + embedded.stamps[1:]) / 2, stamps)
     faults = np.full(len(stamps), "", object)
     if smoothed.faults:
@@ -46,8 +49,9 @@ def label_frames(recording: Recording, number: int, tracker: Tracker) -> pa.Tabl
         indices = recording.dataset.rows(number).columns
     else:
         indices = [pa.nulls(len(stamps)), np.full(len(stamps), number), np.arange(len(stamps))]
+    progress = credited(smoothed, embedded.stamps, tracker.model)
     labels = [
-        np.interp(stamps, embedded.stamps, smoothed.progress).astype(np.float32),
+        np.interp(stamps, embedded.stamps, progress).astype(np.float32),
         np.array(tracker.model.graph.phases, object)[smoothed.step[nearest]],
         smoothed.lost[nearest],
         stamps,
@@ -55,6 +59,12 @@ def label_frames(recording: Recording, number: int, tracker: Tracker) -> pa.Tabl
         np.full(len(stamps), smoothed.done),
     ]
     return pa.table([*indices, *labels], schema=SCHEMA)
+
+
+def _place_among_examples(recording: Recording, model: Model) -> int:
+    """Which of the model's good runs this is, or -1. A run must not be compared with itself."""
+    known = [model.references[index].fingerprint for index in model.check.good_runs]
+    return known.index(own) if (own := recording.fingerprint()) in known else -1
 
 
 def _embed(recording: Recording, encoder: Encoder) -> tuple[Embedded, NDArray[np.float64]]:

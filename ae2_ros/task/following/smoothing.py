@@ -51,11 +51,11 @@ def hindsight(
     return beliefs, sights
 
 
-def smooth(model: Model, seen: Embedded) -> Smoothed:
-    """Judge a whole recording with hindsight. Real setbacks still fall."""
+def smooth(model: Model, seen: Embedded, without: int = -1) -> Smoothed:
+    """Judge a whole recording with hindsight. Real setbacks still fall. `without`: see `Watch`."""
     beliefs, sights = hindsight(model, seen)
     places, lost = model.places, np.array([sight.lost for sight in sights])
-    watch = Watch(model)
+    watch = Watch(model, without)
     judge, rows, done, standing = watch.judge, [], False, ""
     faults: list[tuple[str, float, bool]] = []
     steps, parts = (values.tolist() for values in places.locate(beliefs))
