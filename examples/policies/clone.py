@@ -1,6 +1,7 @@
 """Does a policy get better with `ae2 label`? python examples/policies/clone.py FOLDER"""
 
 import csv
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ import pyarrow.parquet as pq
 import torch
 import tyro
 from cloning import clone, rabc_weights, seconds_to_succeed
-from experiment import ae2, prepare
+from experiment import SEEDS, ae2, prepare
 from numpy.typing import NDArray
 from recording import EPISODES, Episode, episode
 
@@ -31,35 +32,38 @@ def weightings(
     }
 
 
-def main(folder: Path, /, seeds: int = 3, rollouts: int = 100) -> None:
+def main(folder: Path, /, seeds: tuple[int, ...] = SEEDS, rollouts: int = 100) -> None:
     """Train the same policy on a data set of mixed quality, weighted in several ways.
 
     Args:
-        folder: Where the data set and the tracker are kept. What is there already is used.
-        seeds: Policies for each way.
+        folder: Where the data sets and the trackers are kept. What is there already is used.
+        seeds: Each has its own data set, tracker and policies.
         rollouts: Runs for each policy.
     """
     torch.set_num_threads(1)
-    dataset, model = prepare(folder)
-    ae2("label", model, dataset)
-    progress = pq.read_table(dataset / "ae2_progress.parquet")["progress_sparse"].to_numpy()
-    findings = list(csv.DictReader((dataset / "ae2_episodes.csv").read_text().splitlines()))
-    episodes = [episode(number) for number in range(EPISODES)]
-    states, actions = [run.states for run in episodes], [run.actions for run in episodes]
+    seconds: dict[str, list[NDArray]] = defaultdict(list)
+    verdicts: Counter[tuple[bool, str]] = Counter()
+    for seed in seeds:
+        dataset, model = prepare(folder, seed)
+        ae2("label", model, dataset)
+        progress = pq.read_table(dataset / "ae2_progress.parquet")["progress_sparse"].to_numpy()
+        findings = list(csv.DictReader((dataset / "ae2_episodes.csv").read_text().splitlines()))
+        episodes = [episode(seed, number) for number in range(EPISODES)]
+        verdicts.update((run.succeeded, findings[n]["outcome"]) for n, run in enumerate(episodes))
+        states, actions = [run.states for run in episodes], [run.actions for run in episodes]
+        for name, weights in weightings(episodes, progress, findings).items():
+            policy = clone(states, actions, weights, seed)
+            seconds[name].append(seconds_to_succeed(policy, rollouts))
 
     print("| Trained on | Success | Each seed | Median seconds |\n|---|---|---|---|")
-    success = {}
-    for name, weights in weightings(episodes, progress, findings).items():
-        policies = (clone(states, actions, weights, seed) for seed in range(seeds))
-        seconds = np.array([seconds_to_succeed(policy, rollouts) for policy in policies])
-        rates = np.isfinite(seconds).mean(1)
-        success[name], each = rates.mean(), ", ".join(f"{100 * rate:.0f}" for rate in rates)
-        print(f"| {name} | {rates.mean():.0%} | {each} | {np.nanmedian(seconds):.1f} |", flush=True)
-    closed = (success[OURS] - success[PLAIN]) / (success[TRUE] - success[PLAIN])
+    rates = {name: np.isfinite(times).mean(1) for name, times in seconds.items()}
+    for name, times in seconds.items():
+        each = ", ".join(f"{100 * rate:.0f}" for rate in rates[name])
+        print(f"| {name} | {rates[name].mean():.0%} | {each} | {np.nanmedian(times):.1f} |")
+    closed = (rates[OURS] - rates[PLAIN]).mean() / (rates[TRUE] - rates[PLAIN]).mean()
     print(f"\nThe weights of ae2 label close {closed:.0%} of the gap to true progress.")
-    for truth, word in ((True, "succeeded"), (False, "failed")):
-        said = [findings[n]["outcome"] for n, run in enumerate(episodes) if run.succeeded == truth]
-        print(f"Of {len(said)} episodes that {word}, it says so of {said.count(word)}.")
+    for (succeeded, said), count in sorted(verdicts.items()):
+        print(f"{count} episodes that {'succeeded' if succeeded else 'failed'} are called {said}.")
 
 
 if __name__ == "__main__":

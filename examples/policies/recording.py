@@ -20,6 +20,7 @@ from ae2_ros.drawing.video_writer import VideoWriter
 
 EPISODES, PRACTISED = 80, 16  # the first episodes are the practised operator's
 DEMONSTRATIONS = 6
+RUNS_TO_A_SEED = 100
 FPS = 10
 WRIST = "observation.images.wrist"
 DATA_PATH = "data/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet"
@@ -55,29 +56,31 @@ def perform(
     return Episode(*map(np.array, arrays), phases, operator.mistakes, table.succeeded)
 
 
-def episode(number: int, video: Path | None = None) -> Episode:
-    """One episode of the data set."""
-    return perform(number, number < PRACTISED, video)
+def episode(seed: int, number: int, video: Path | None = None) -> Episode:
+    """One episode of the data set that has this `seed`."""
+    return perform(RUNS_TO_A_SEED * seed + number, number < PRACTISED, video)
 
 
-def write_demonstrations(folder: Path) -> None:
+def write_demonstrations(folder: Path, seed: int) -> None:
     """Film other runs than the data set's, each from another tripod, and label the first."""
-    rng, lines = np.random.default_rng(0), ["video,phase,start"]
+    rng, lines = np.random.default_rng(seed), ["video,phase,start"]
     for number in range(DEMONSTRATIONS):
         tripod, name = rng.uniform((-0.2, 0.45, 0.3), (0.2, 0.6, 0.45)), f"demo_{number}.mp4"
         view = partial(Table.render_from, tripod=tripod)
-        phases = perform(EPISODES + number, True, folder / name, view).phases
+        phases = perform(
+            RUNS_TO_A_SEED * seed + EPISODES + number, True, folder / name, view
+        ).phases
         if number == 0:
             lines += [f"{name},{phase},{phases.index(phase) / FPS}" for phase, _ in groupby(phases)]
     (folder / "labels.csv").write_text("\n".join([*lines, ""]))
 
 
-def write_dataset(root: Path) -> None:
+def write_dataset(root: Path, seed: int) -> None:
     """Write the episodes in LeRobot's format v3.0, with a video for each."""
     tables, rows, first = [], [], 0
     for number in range(EPISODES):
         place = {"chunk_index": 0, "file_index": number}
-        run = episode(number, root / VIDEO_PATH.format(video_key=WRIST, **place))
+        run = episode(seed, number, root / VIDEO_PATH.format(video_key=WRIST, **place))
         length = len(run.states)
         frames = np.arange(length)
         columns = {

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 import torch
 import tyro
 from cloning import FIRST_TEST_SEED
-from experiment import prepare
+from experiment import SEEDS, prepare
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 from table import Table
@@ -99,32 +100,33 @@ def main(
     folder: Path,
     /,
     rewards: tuple[Reward, ...] = ("sparse", "dense", "tracker"),
-    seeds: int = 3,
+    seeds: tuple[int, ...] = SEEDS,
     steps: int = 64_000,
     rollouts: int = 100,
 ) -> None:
     """Learn the table's task from each reward, and judge by true success.
 
     Args:
-        folder: Where the data set and the tracker are kept. What is there already is used.
+        folder: Where the data sets and the trackers are kept. What is there already is used.
         rewards: The rows to run.
-        seeds: Policies for each reward.
+        seeds: Each has its own tracker and policies.
         steps: Steps of the environment for each policy.
         rollouts: Runs for each policy.
     """
     torch.set_num_threads(1)
-    makers: dict[Reward, Callable[[], gym.Env]] = {
-        "sparse": lambda: Sparse(Table(FPS, SECONDS)),
-        "dense": lambda: Table(FPS, SECONDS),
-        "tracker": lambda: ProgressReward(Table(FPS, SECONDS), prepare(folder)[1]),
+    makers: dict[Reward, Callable[[int], gym.Env]] = {
+        "sparse": lambda _: Sparse(Table(FPS, SECONDS)),
+        "dense": lambda _: Table(FPS, SECONDS),
+        "tracker": lambda seed: ProgressReward(Table(FPS, SECONDS), prepare(folder, seed)[1]),
     }
     print("| Reward | Success | Each seed | True progress | Paid |\n|---|---|---|---|---|")
     tracked: dict[str, list[Ending]] = {"training": [], "test": []}
     for reward in rewards:
         tests = []
-        for seed in range(seeds):
-            learner, endings = learn(makers[reward], steps, seed)
-            tests.append(roll_out(learner, makers[reward](), rollouts))
+        for seed in seeds:
+            make = partial(makers[reward], seed)
+            learner, endings = learn(make, steps, seed)
+            tests.append(roll_out(learner, make(), rollouts))
             learner.save(folder / f"{reward}_{seed}.zip")
             print(f"{reward}, seed {seed}: {_means(tests[-1])}", file=sys.stderr)
             if reward == "tracker":

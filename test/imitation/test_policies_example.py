@@ -23,7 +23,7 @@ def test_the_table_is_a_gymnasium_environment(example):
 
 def test_an_episode_fails_only_by_a_mistake_that_is_left_standing(example):
     recording = example("recording")
-    runs = [recording.episode(number) for number in range(recording.EPISODES)]
+    runs = [recording.episode(0, number) for number in range(recording.EPISODES)]
     assert [not run.succeeded for run in runs] == [
         bool(run.mistakes & {"wrong tray", "gave up"}) for run in runs
     ]
@@ -35,10 +35,10 @@ def test_an_episode_fails_only_by_a_mistake_that_is_left_standing(example):
 def test_the_data_set_shows_the_runs_that_are_cloned(example, tmp_path, monkeypatch):
     recording = example("recording")
     monkeypatch.setattr(recording, "EPISODES", 2)
-    recording.write_dataset(tmp_path)
+    recording.write_dataset(tmp_path, 0)
     for number, filmed in enumerate(find_recordings(tmp_path)):
         states = filmed.dataset.rows(number, ["observation.state"])["observation.state"]
-        assert states.to_pylist() == recording.episode(number).states.tolist()
+        assert states.to_pylist() == recording.episode(0, number).states.tolist()
         assert len(list(filmed.frames())) == len(states)
     assert number == 1
 
