@@ -24,7 +24,7 @@ class Outputs(NamedTuple):
 class Runner(Protocol):
     """The graph, on one device and in one precision."""
 
-    batch_size: int  # the number of frames at which it is most efficient
+    batch_size: int  # the most frames to give it at once, at which it is most efficient
 
     def __call__(self, images: NDArray[np.uint8], past: Sequence[Any], context: NDArray) -> Outputs:
         """Embed (frames, size, size, 3) images.

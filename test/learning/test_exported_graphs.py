@@ -80,6 +80,6 @@ def test_a_gpu_takes_the_quickest_way_and_gives_the_cpus_vectors(exported):
     assert (gpu.session.precision, gpu.session.captured) == ("fp16", True)
     stamps, stream = np.arange(len(images)) / 10, gpu.stream()
     expected = cpu.embed(zip(images, stamps, strict=True)).embeddings
-    parts = np.split(np.arange(len(images)), [*range(1, 10), 74, 75, 76])
+    parts = np.split(np.arange(len(images)), [*range(1, 10), 73, 74, 75])
     got = np.concatenate([stream.push(images[rows], stamps[rows]).embeddings for rows in parts])
     assert (got * expected).sum(1).min() > 0.999

@@ -40,7 +40,7 @@ def test_ae2_track_runs_on_the_sample(source, tmp_path):
     run(prefix / "bin" / "ae2", "track", "sample", "sample", "--csv", "out.csv", **outside)
     header, *rows = (prefix / "out.csv").read_text().splitlines()
     assert header == "time,phase,progress,confidence,state,fault"
-    assert any(row.endswith("tracking") for row in rows)
+    assert any(",tracking," in row for row in rows)
 
     where = "from ae2_ros.sample import model_path; print(model_path('sample'))"
     assert run(sys.executable, "-c", where, **outside).startswith(str(prefix / "share"))

@@ -49,7 +49,8 @@ class GpuRunner:
                 f"ONNX Runtime {ort.__version__} cannot replay {single.senders[0]} safely"
             )
         self._single = open_session(single.onnx, sizes, captured)
-        self._batches = open_session(rewrite(onnx, {}, half).onnx)
+        frames = {first[spec.inputs[0]].dim_param: self.batch_size}
+        self._batches = open_session(rewrite(onnx, frames, half).onnx, frames)
 
         # A replay reads and writes the addresses that it was captured with.
         side = spec.image_size
@@ -84,8 +85,8 @@ class GpuRunner:
             self._batch_past = self._zeros((len(past), self._spec.feature_size), np.float32)
         self._rows.write(past, self._batch_past)
         context = skip_spare_rows(context, len(past), self._batch_past.shape()[0])
-        if count % self.batch_size:
-            repeated = np.arange(count + -count % self.batch_size) % count
+        if count < self.batch_size:
+            repeated = np.arange(self.batch_size) % count
             images, context = images[repeated], context[repeated]
         binding = self._batches.io_binding()
         image_name, past_name, context_name = self._spec.inputs
