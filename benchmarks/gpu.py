@@ -14,43 +14,38 @@ import tyro
 from timing import REPOSITORY
 
 TASK = "examples/sample_task"
+PATIENCE = 600  # seconds for one part
 
 
 def main(folder: Path, /, device: str = "cuda", set: tuple[str, ...] = ()) -> None:
     """Run every part, and write FOLDER/tables.md.
 
     Args:
-        folder: For the fine-tuned model and the tables.
+        folder: For the trained models and the tables.
         device: cpu tries this script out where there is no GPU.
         set: Changes to the paper's preset, after those that make its fine-tune short.
     """
-    model, on = folder.resolve() / "paper", ("--device", device)
-    ae2, short = ("-m", "ae2_ros.cli"), ("steps=300", "validations=0", *set)
-    tests = ("test/encoder", "test/learning/test_exported_graphs.py", "-k", "not idle")
+    default, paper = folder.resolve() / "default", folder.resolve() / "paper"
+    on, short = ("--device", device), ("--set", "steps=300", "validations=0", *set)
+    train, evaluate = (("-m", "ae2_ros.cli", command) for command in ("train", "evaluate"))
+    tests = ("test/encoder", "test/learning/test_exported_graphs.py", "-k", "not idle and not int8")
+    live = ("benchmarks/tracking.py", "--rounds", 1, *on, "--model")
     parts = {
-        "The tests": ("-m", "pytest", "-q", "-ra", *tests),
         "The encoder": ("benchmarks/encoder.py", *on),
         "A training step": ("benchmarks/training.py", "step", "--set", *set),
-        "The sample model": ("benchmarks/tracking.py", *on),
-        "A short fine-tune": (
-            *ae2,
-            "train",
-            TASK,
-            "--out",
-            model,
-            "--preset",
-            "paper",
-            "--set",
-            *short,
-        ),
-        "Its scores": (*ae2, "evaluate", model, TASK, "--no-paper", *on),
-        "Its speed": ("benchmarks/tracking.py", "--model", model, *on),
+        "Training the default preset": (*train, TASK, "--out", default),
+        "Its scores": (*evaluate, default, TASK, "--no-paper", *on),
+        "Its speed": (*live, default),
+        "A short fine-tune": (*train, TASK, "--out", paper, "--preset", "paper", *short),
+        "The fine-tune's scores": (*evaluate, paper, TASK, "--no-paper", *on),
+        "The fine-tune's speed": (*live, paper),
+        "The tests": ("-m", "pytest", "-q", "-ra", *tests),
     }
     sections, failed = [], False
     for title, words in parts.items():
         print(f"{title}...", file=sys.stderr, flush=True)
         started = time.perf_counter()
-        command = [sys.executable, *map(str, words)]
+        command = ["timeout", str(PATIENCE), sys.executable, *map(str, words)]
         done = subprocess.run(command, cwd=REPOSITORY, stdout=subprocess.PIPE, text=True)
         failed |= done.returncode != 0
         took = f"{'FAILED after ' * bool(done.returncode)}{time.perf_counter() - started:.0f} s"

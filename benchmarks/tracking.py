@@ -15,7 +15,6 @@ import tyro
 from timing import REPOSITORY, median_ms, python
 from trials.markdown import header, row
 
-ROUNDS = 5
 MEASURE = """
 import sys
 sys.path.append(sys.argv[1])
@@ -25,13 +24,16 @@ tracking.measure(*sys.argv[2:])
 CASES = ("`Tracker.load`", "`Tracker.update`, 720p", "`Tracker.update`, at the model's size")
 
 
-def main(against: Path | None = None, model: Path | None = None, device: str = "cpu") -> None:
+def main(
+    against: Path | None = None, model: Path | None = None, device: str = "cpu", rounds: int = 5
+) -> None:
     """Print a Markdown table of medians.
 
     Args:
         against: A checkout of another release.
         model: A model folder, in place of the sample.
         device: cpu or cuda.
+        rounds: How many turns each checkout takes.
     """
     checkouts = [REPOSITORY, *filter(None, [against])]
     words = (
@@ -41,12 +43,12 @@ def main(against: Path | None = None, model: Path | None = None, device: str = "
         model.resolve() if model else "sample",
         device,
     )
-    rounds = [[json.loads(python(c, *words).output) for c in checkouts] for _ in range(ROUNDS)]
+    turns = [[json.loads(python(c, *words).output) for c in checkouts] for _ in range(rounds)]
     name = model.name if model else "sample"
     header(
         f"Model `{name}`, on {device}", "ms", *["The other checkout, ms", "Ratio"] * bool(against)
     )
-    for case, (ours, *others) in zip(CASES, np.median(rounds, axis=0).T, strict=True):
+    for case, (ours, *others) in zip(CASES, np.median(turns, axis=0).T, strict=True):
         compared = [text for ms in others for text in (f"{ms:.2f}", f"{ms / ours:.1f}")]
         row(case, f"{ours:.2f}", *compared)
 

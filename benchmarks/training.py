@@ -20,6 +20,7 @@ from typing import Literal, NamedTuple
 import cv2
 import numpy as np
 import tyro
+from trials.markdown import header, row
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(REPOSITORY))
@@ -30,6 +31,7 @@ from ae2_ros.learning.settings import with_settings  # noqa: E402
 from ae2_ros.recordings import Boxes, load_task  # noqa: E402
 
 WARM_UP_STEPS, TIMED_STEPS = 5, 20
+SMALL_CARD = 11 * 2**30  # what a 12 GB card leaves beside CUDA's own and a desktop's
 
 
 class Clips(NamedTuple):
@@ -62,8 +64,8 @@ def main(
         shrink: Divide every clip's length by this.
         set: Changes to the preset, as for `ae2 train`.
     """
-    print("| Task | First run | Peak memory | Cache | Second run, another seed | Decoded again |")
-    print("|---|---:|---:|---:|---:|---:|")
+    if cases != ("step",):
+        header("Task", "First run", "Peak memory", "Cache", "Another seed", "Decoded again")
     for case in cases:
         if case != "step":
             with tempfile.TemporaryDirectory() as folder:
@@ -74,7 +76,17 @@ def main(
     if "step" in cases or torch.cuda.is_available():
         with tempfile.TemporaryDirectory() as folder:
             write_task(Path(folder), "step", shrink)
-            print(f"\n{time_paper_step(Path(folder), set)}")
+            header("A step of the paper's preset", "ms", "Peak GPU memory, GB")
+            if not torch.cuda.is_available():
+                row("On the CPU", f"{time_paper_step(Path(folder), set):.0f}", "-")
+                return
+            whole = torch.cuda.get_device_properties(0).total_memory
+            for name, allowed in (("The whole card", whole), ("Held to 11 GiB", SMALL_CARD)):
+                torch.cuda.empty_cache()
+                torch.cuda.reset_peak_memory_stats()
+                torch.cuda.set_per_process_memory_fraction(min(allowed / whole, 1.0))
+                milliseconds = time_paper_step(Path(folder), set)
+                row(name, f"{milliseconds:.0f}", f"{torch.cuda.max_memory_allocated() / 1e9:.1f}")
 
 
 def write_task(folder: Path, case: str, shrink: float) -> str:
@@ -119,9 +131,8 @@ def train(folder: Path, seed: int, settings: tuple[str, ...]) -> tuple[float, in
     return time.perf_counter() - start, usage.ru_maxrss * 1024
 
 
-def time_paper_step(folder: Path, settings: tuple[str, ...]) -> str:
-    import torch
-
+def time_paper_step(folder: Path, settings: tuple[str, ...]) -> float:
+    """The median step, in milliseconds."""
     from ae2_ros.learning.frame_cache import cache_clips
     from ae2_ros.learning.learner import Learner
     from ae2_ros.learning.trainer import Trainer
@@ -138,16 +149,7 @@ def time_paper_step(folder: Path, settings: tuple[str, ...]) -> str:
     for batch in trainer.batches():
         trainer.step(batch)  # waits for the loss, so a GPU is at most one backward pass behind
         ends.append(time.perf_counter())
-    milliseconds = 1000 * statistics.median(np.diff(ends[WARM_UP_STEPS - 1 :]))
-    where = "the CPU"
-    if torch.cuda.is_available():
-        where = (
-            f"{torch.cuda.get_device_name()}, in {torch.cuda.max_memory_reserved() / 1e9:.1f} GB"
-        )
-    return (
-        f"A step of {config.backbone} on {config.clips_per_step} clips x {config.frames_per_clip} "
-        f"frames with context takes {milliseconds:.0f} ms on {where}."
-    )
+    return 1000 * statistics.median(np.diff(ends[WARM_UP_STEPS - 1 :]))
 
 
 if __name__ == "__main__":

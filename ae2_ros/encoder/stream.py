@@ -21,6 +21,8 @@ from ae2_ros.errors import Ae2Error
 
 Stamped = TypeVar("Stamped", bound=tuple[NDArray[np.uint8], float])
 
+GLANCE_ASIDE_FROM = 32  # frames: a GPU embeds a batch about as fast as the host glances at it
+
 
 class BadEmbedding(Ae2Error):
     """The encoder gave NaN or infinity for a frame."""
@@ -45,13 +47,19 @@ class EncoderStream:
             wanted < known, np.searchsorted(needed, wanted), wanted - known + len(needed)
         )
         past = [self._features[frame] for frame in needed]
-        embeddings, features, descriptors = self._session.run(images, past, context)
+        if len(images) < GLANCE_ASIDE_FROM:
+            glances, outputs = glance(images), self._session.run(images, past, context)
+        else:
+            with ThreadPoolExecutor(1) as aside:
+                coming = aside.submit(glance, images)
+                outputs, glances = self._session.run(images, past, context), coming.result()
+        embeddings, features, descriptors = outputs
         if not (np.isfinite(embeddings).all() and np.isfinite(descriptors).all()):
             raise BadEmbedding(f"The encoder gave NaN for the frame at {stamps[0]:.3f} s.")
         oldest = int(wanted[-1].min(initial=len(all_stamps) - 1))
         self._stamps = all_stamps[oldest:]
         self._features = [*self._features, *features][oldest:]
-        return Embedded(stamps, unit(embeddings), unit(descriptors), glance(images))
+        return Embedded(stamps, unit(embeddings), unit(descriptors), glances)
 
 
 class Encoder:

@@ -26,8 +26,11 @@ def run_trunk(trunk: Trunk, images: Tensor) -> FeatureMaps:
 
 
 def gpu_memory(device: torch.device) -> int:
-    """All of a GPU's bytes, not the free ones, so that a run repeats exactly; 0 for a CPU."""
-    return torch.cuda.get_device_properties(device).total_memory if device.type == "cuda" else 0
+    """The bytes that torch may use, free or not, so that a run repeats exactly; 0 for a CPU."""
+    if device.type != "cuda":
+        return 0
+    share = torch.cuda.get_per_process_memory_fraction(device)
+    return int(share * torch.cuda.get_device_properties(device).total_memory)
 
 
 @lru_cache(maxsize=4)

@@ -4,12 +4,15 @@ import numpy as np
 import pytest
 from graphs import PROBES, SPEC, graph
 
+from ae2_ros import Tracker
 from ae2_ros.encoder import Encoder
 from ae2_ros.encoder.cuda.provider import has_driver
 from ae2_ros.encoder.runner import CpuRunner
 from ae2_ros.encoder.session import Session
 from ae2_ros.encoder.trial import Refused, Trial
 from ae2_ros.errors import Ae2Error
+from ae2_ros.recordings import open_recording
+from ae2_ros.sample import video_path
 
 QUICK, SLOW = graph(), graph(extra_convolutions=200)
 FRAMES = [(image, n / 10) for n, image in enumerate(PROBES)]
@@ -78,3 +81,16 @@ def test_an_unknown_device_lists_the_choices():
 def test_cuda_without_a_gpu_says_what_to_install():
     with pytest.raises(Ae2Error, match=r"no NVIDIA driver.*pip install '\.\[gpu\]'"):
         Session(QUICK, SPEC, "cuda")
+
+
+@pytest.mark.skipif(not has_driver(), reason="needs an NVIDIA GPU")
+def test_a_gpu_gives_the_phases_of_fp32_on_the_cpu_live_and_in_batches():
+    frames = list(open_recording(video_path("sample")).frames())
+    gpu = Tracker.load("sample", "cuda")
+    cpu = Tracker.load("sample", "cpu")
+    cpu.encoder.session = Session(cpu.model.onnx, cpu.model.spec, "cpu")
+    expected = [estimate for _, estimate in cpu.track(frames)]
+    live = [gpu.update(*frame) for frame in frames]
+    for got in (live, [estimate for _, estimate in gpu.track(frames)]):
+        assert [(e.state, e.phase) for e in got] == [(e.state, e.phase) for e in expected]
+        assert [e.progress for e in got] == pytest.approx([e.progress for e in expected], abs=0.01)
