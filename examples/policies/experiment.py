@@ -6,7 +6,7 @@ from pathlib import Path
 
 from recording import PRACTISED, write_dataset, write_demonstrations
 
-SEEDS = (1, 2, 3)  # the recipe, the settings and `ae2 label` were worked out on seed 0
+SEEDS = (1, 2, 3)  # the recipe, the labels and the reward were worked out on seed 0
 
 
 def ae2(*words: object) -> None:

@@ -1,5 +1,6 @@
 """Can a policy learn from the tracker alone? python examples/policies/reinforce.py FOLDER"""
 
+import math
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -19,7 +20,7 @@ from table import Table
 from ae2_ros import State
 from ae2_ros.imitation import ProgressReward
 
-Reward = Literal["sparse", "dense", "tracker"]
+Reward = Literal["sparse", "dense", "tracker", "unchecked"]
 FPS, SECONDS = 5, 10.0
 ENVIRONMENTS, DISCOUNT = 16, 0.9
 
@@ -66,10 +67,9 @@ class Audit(gym.Wrapper):
         return result
 
 
-def learn(make: Callable[[], gym.Env], steps: int, seed: int) -> tuple[PPO, list[Ending]]:
+def learn(make: Callable[[], gym.Env], steps: int, seed: int) -> PPO:
     """Train PPO, with settings that were chosen on the dense reward."""
-    endings: list[Ending] = []
-    environments = DummyVecEnv([lambda: Audit(make(), endings)] * ENVIRONMENTS)
+    environments = DummyVecEnv([make] * ENVIRONMENTS)
     learner = PPO(
         "MlpPolicy",
         VecNormalize(environments, norm_obs=False, gamma=DISCOUNT),
@@ -82,7 +82,7 @@ def learn(make: Callable[[], gym.Env], steps: int, seed: int) -> tuple[PPO, list
         seed=seed * ENVIRONMENTS,  # each environment takes the next
         device="cpu",
     )
-    return learner.learn(steps), endings
+    return learner.learn(steps)
 
 
 def roll_out(learner: PPO, env: gym.Env, rollouts: int) -> list[Ending]:
@@ -108,41 +108,40 @@ def main(
 
     Args:
         folder: Where the data sets and the trackers are kept. What is there already is used.
-        rewards: The rows to run.
+        rewards: The rows to run. `unchecked` is `tracker`, paying for frames of any look.
         seeds: Each has its own tracker and policies.
         steps: Steps of the environment for each policy.
         rollouts: Runs for each policy.
     """
     torch.set_num_threads(1)
+
+    def tracked(seed: int, **settings: float) -> gym.Env:
+        model = prepare(folder, seed)[1]
+        return ProgressReward(Table(FPS, SECONDS), model, device="cpu", **settings)
+
     makers: dict[Reward, Callable[[int], gym.Env]] = {
         "sparse": lambda _: Sparse(Table(FPS, SECONDS)),
         "dense": lambda _: Table(FPS, SECONDS),
-        "tracker": lambda seed: ProgressReward(Table(FPS, SECONDS), prepare(folder, seed)[1]),
+        "tracker": tracked,
+        "unchecked": partial(tracked, tolerance=math.inf),
     }
-    print("| Reward | Success | Each seed | True progress | Paid |\n|---|---|---|---|---|")
-    tracked: dict[str, list[Ending]] = {"training": [], "test": []}
+    folder.mkdir(parents=True, exist_ok=True)
+    print("| Reward | Success | Each seed | True progress | Paid | `done` | Falsely `done` |")
+    print("|---" * 7 + "|")
     for reward in rewards:
         tests = []
         for seed in seeds:
             make = partial(makers[reward], seed)
-            learner, endings = learn(make, steps, seed)
+            learner = learn(make, steps, seed)
             tests.append(roll_out(learner, make(), rollouts))
             learner.save(folder / f"{reward}_{seed}.zip")
             print(f"{reward}, seed {seed}: {_means(tests[-1])}", file=sys.stderr)
-            if reward == "tracker":
-                tracked["training"] += endings
-                tracked["test"] += tests[-1]
         mean = _means([ending for test in tests for ending in test])
         each = ", ".join(f"{100 * _means(test).succeeded:.0f}" for test in tests)
         row = f"{mean.succeeded:.0%} | {each} | {mean.progress:.2f} | {mean.paid:.2f}"
-        print(f"| {reward} | {row} |", flush=True)
-    for name, endings in tracked.items():
-        if endings:
-            total = Ending(*np.sum(endings, 0))
-            print(
-                f"Of {len(endings)} {name} episodes on the tracker's reward, {total.succeeded:.0f} "
-                f"succeeded and {total.done:.0f} were done, {total.falsely_done:.0f} falsely."
-            )
+        said = (f"{share:.0%}" for share in (mean.done, mean.falsely_done))
+        said = ("-", "-") if reward in ("sparse", "dense") else said
+        print(f"| {reward} | {row} | {' | '.join(said)} |", flush=True)
 
 
 def _means(endings: list[Ending]) -> Ending:

@@ -1,5 +1,7 @@
+import math
 import subprocess
 import sys
+from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
@@ -7,10 +9,12 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from toy_task import SECONDS, toy_frame
+from toy_task import SECONDS, build_toy_model, toy_frame
 
 from ae2_ros import Ae2Error, State
 from ae2_ros.imitation import ProgressReward
+from ae2_ros.task import write_model
+from ae2_ros.task.observation.deviation import CELLS, Usual
 
 FPS = 10
 RUN = round(SECONDS * FPS)  # steps
@@ -83,6 +87,30 @@ def test_a_lost_view_earns_nothing_and_hides_no_fall(toy_model):
     assert rewards.sum() == pytest.approx(estimates[-1].progress - estimates[0].progress)
 
 
+def test_frames_unlike_the_good_runs_earn_nothing(tmp_path):
+    def smudged(frame):  # once the bar has left the left edge
+        return frame + np.uint8(25) * (np.arange(64)[:, None] < 12) * (frame[0, :20].max() < 20)
+
+    usual = Usual(np.full((3, CELLS), -9, np.float32), np.ones((3, CELLS), np.float32))
+    write_model(replace(build_toy_model(), usual=usual), tmp_path / "model")
+    clean, _ = play(wrapped(tmp_path / "model"), (FORWARD, RUN))
+    odd, estimates = play(wrapped(tmp_path / "model", camera=smudged), (FORWARD, RUN))
+    assert clean.sum() > 1.8 and odd.sum() < 0.55 and estimates[-1].progress > 0.9
+    unchecked, _ = play(
+        wrapped(tmp_path / "model", camera=smudged, tolerance=math.inf), (FORWARD, RUN)
+    )
+    assert unchecked.sum() > 0.9
+
+
+def test_a_jump_ahead_is_paid_no_faster_than_three_times_the_usual_pace(toy_model):
+    env = wrapped(toy_model)
+    play(env, (FORWARD, 2))
+    env.unwrapped._place = 0.6
+    steps = [env.step(FORWARD) for _ in range(10)]
+    assert steps[-1][4]["estimate"].progress > 0.6
+    assert max(step[1] for step in steps) == pytest.approx(3 / RUN, rel=0.2)
+
+
 def test_frames_can_come_from_the_observation(toy_model):
     observing = wrapped(toy_model, Slider(None), camera=lambda seen: seen)
     assert play(observing, (FORWARD, 20))[1] == play(wrapped(toy_model), (FORWARD, 20))[1]
@@ -111,7 +139,7 @@ def test_each_of_a_vectors_environments_has_its_own_attempt(toy_model, vector):
     assert steps[20][4]["estimate"][0].progress < 0.1 < steps[19][4]["estimate"][0].progress
 
 
-def test_missing_frames_or_pace_are_explained(toy_model):
+def test_missing_frames_and_bad_settings_are_explained(toy_model):
     with pytest.raises(Ae2Error, match="rgb_array"):
         wrapped(toy_model, Slider(None))
     unpaced = Slider()
@@ -119,6 +147,8 @@ def test_missing_frames_or_pace_are_explained(toy_model):
     for env, fps in ((unpaced, None), (Slider(), 0)):
         with pytest.raises(Ae2Error, match="steps a second"):
             wrapped(toy_model, env, fps=fps)
+    with pytest.raises(Ae2Error, match="above 0"):
+        wrapped(toy_model, tolerance=math.nan)
 
 
 def test_only_the_wrapper_needs_gymnasium():
