@@ -42,6 +42,8 @@ class ProgressReward(gym.Wrapper, gym.utils.RecordConstructorArgs):
         threads: The encoder's threads. One suits many environments side by side.
     """
 
+    _has_paid_bonus: bool
+
     def __init__(
         self,
         env: gym.Env,
@@ -101,8 +103,7 @@ class ProgressReward(gym.Wrapper, gym.utils.RecordConstructorArgs):
         model = self._tracker.model
         self._stream, self._follower = self._tracker.encoder.stream(), Follower(model)
         self._earnings = Earnings(model, self._tolerance, 1 / self._fps)
-        self._frames = 0
-        self._has_paid_bonus: bool = False
+        self._frames, self._has_paid_bonus = 0, False
 
     def _look(self, observation: Any) -> tuple[Estimate, float]:
         """Give the estimate for the present frame, and the progress earned since the last."""
