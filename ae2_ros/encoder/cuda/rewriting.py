@@ -59,9 +59,11 @@ def _without_tables(node: NodeProto, shapes: Mapping[str, Shape]) -> list[NodePr
     if node.op_type == "GatherND":
         picks_rows = shapes.get(node.input[1], [])[-1:] == [1] and not settings.get("batch_dims")
         return _gather(node) if picks_rows else []
-    if node.op_type == "MatMul":  # only one that broadcasts sends a table
-        left, right = (shapes.get(name) for name in node.input)
-        return [node] if left and right and right[:-2] in ([], left[:-2]) else []
+    if node.op_type == "MatMul":  # only one that broadcasts, or takes a vector, sends a table
+        left, right = (shapes.get(name, []) for name in node.input)
+        if len(left) < 2 or not right or right[:-2] not in ([], left[:-2]):
+            return []
+        return _times_column(node) if len(right) == 1 else [node]
     parts = {"Concat": node.input, "Split": node.output}.get(node.op_type, [])
     if not parts or not all(shapes.get(part) for part in parts):
         return []
@@ -86,6 +88,15 @@ def _gather(node: NodeProto) -> list[NodeProto]:
     return [
         *_with_constants("Squeeze", node.input[1], rows, [-1]),
         helper.make_node("Gather", [node.input[0], rows], node.output, f"{rows}.gather"),
+    ]
+
+
+def _times_column(node: NodeProto) -> list[NodeProto]:
+    column, product = (f"{node.output[0]}.{name}" for name in ("column", "product"))
+    return [
+        *_with_constants("Unsqueeze", node.input[1], column, [-1]),
+        helper.make_node("MatMul", [node.input[0], column], [product], f"{product}.MatMul"),
+        *_with_constants("Squeeze", product, node.output[0], [-1]),
     ]
 
 
