@@ -12,6 +12,8 @@ from ae2_ros.task.following.follower import Watch
 from ae2_ros.task.model import Model
 from ae2_ros.task.observation.observer import Observer, Sight
 
+NEARLY_DONE = 0.85  # of the task: a recording that stops after this may have been stopped as done
+
 
 @dataclass(frozen=True, eq=False)
 class Smoothed:
@@ -71,6 +73,22 @@ def smooth(model: Model, seen: Embedded, without: int = -1) -> Smoothed:
             began = faults.pop()[1] if standing else stamp
             faults.append((judge.fault or standing, began, not judge.fault))
             standing = judge.fault
+    done = done or _is_done_at_rest(model, watch, steps[-1], parts[-1], sights[-1])
     progress, step_of_frame, turn, position, works = map(np.array, zip(*rows, strict=True))
     worked = np.cumsum(works)
     return Smoothed(progress, step_of_frame, lost, turn, position, worked, done, tuple(faults))
+
+
+def _is_done_at_rest(model: Model, watch: Watch, step: int, part: float, last: Sight) -> bool:
+    """Whether the run would be done, had the camera gone on filming the robot where it stopped.
+
+    So no episode has to last through an idle end, however long that of the labelled clip is.
+    """
+    if last.lost or watch.judge.route.progress < NEARLY_DONE:
+        return False
+    seconds = model.limits.patience
+    if step in model.graph.waits:
+        part, seconds = 1.0, model.graph.seconds[step]
+    rest = last._replace(elapsed=seconds, activity=0.0, frozen=False)
+    watch.judge.update(step, part, rest, watch.odd)
+    return watch.judge.done
