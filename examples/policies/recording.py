@@ -38,6 +38,11 @@ class Episode:
     mistakes: set[str]
     succeeded: bool
 
+    @property
+    def moves(self) -> NDArray[np.bool_]:
+        """Whether anything changes between each frame and the next."""
+        return np.diff(self.states, axis=0, append=self.states[-1:]).any(1)
+
 
 def perform(
     seed: int, practised: bool, video: Path | None = None, view: Callable = Table.render
