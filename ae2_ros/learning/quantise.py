@@ -37,6 +37,7 @@ def quantise(
     """
     model = load_from_string(onnx)
     graph = model.graph
+    _fold_pixels(graph)
     trunk = _ancestors(graph, spec.outputs[2])
     tensors = _integer_tensors(trunk)
     if not tensors:
@@ -57,6 +58,31 @@ def quantise(
     kept = [from_array(value, name) for name, value in constants.items() if name in used]
     graph.CopyFrom(helper.make_graph(nodes, graph.name, graph.input, graph.output, kept))
     return model.SerializeToString()
+
+
+def _fold_pixels(graph: GraphProto) -> None:
+    """Give the first convolution each 2 x 2 block of pixels as 12 channels, at stride 1.
+
+    The sums are the same. Integer kernels are several times slower on three channels.
+    """
+    constants = {constant.name: constant for constant in graph.initializer}
+    index = next((n for n, node in enumerate(graph.node) if node.op_type == "Conv"), None)
+    if index is None:
+        return
+    conv = graph.node[index]
+    settings = {a.name: helper.get_attribute_value(a) for a in conv.attribute}
+    weights = to_array(constants[conv.input[1]])
+    reach = weights.shape[2] // 2
+    if reach % 2 == 0 or (settings.get("strides"), settings.get("pads")) != ([2] * 2, [reach] * 4):
+        return
+    side = reach + 1  # in blocks, once a row and a column of zeros come first
+    blocks = np.pad(weights, [(0, 0), (0, 0), (1, 0), (1, 0)]).reshape(-1, 3, side, 2, side, 2)
+    folded = blocks.transpose(0, 3, 5, 1, 2, 4).reshape(-1, 12, side, side)
+    constants[conv.input[1]].CopyFrom(from_array(folded, conv.input[1]))
+    pixels, name = conv.input[0], f"{conv.input[0]}.blocks"
+    pads = [side // 2] * 2 + [side // 2 - 1] * 2
+    conv.CopyFrom(helper.make_node("Conv", [name, *conv.input[1:]], conv.output, pads=pads))
+    graph.node.insert(index, helper.make_node("SpaceToDepth", [pixels], [name], blocksize=2))
 
 
 def _ancestors(graph: GraphProto, output: str) -> list[NodeProto]:
