@@ -31,13 +31,14 @@ import pathlib, sys
 from ae2_ros import Tracker
 from ae2_ros.recordings import load_task
 encoder = Tracker.load("sample").encoder
-for clip in load_task(pathlib.Path(sys.argv[1])).select("test"):
+task = load_task(pathlib.Path(sys.argv[1]))
+for clip in [*task.select("train"), *task.select("test")]:
     encoder.embed(clip.recording.frames())
 """
 
 
 def main(against: Path | None = None, seconds: int = 100) -> None:
-    """Print a Markdown table.
+    """Print Markdown tables.
 
     Args:
         against: A checkout of another release.
@@ -54,22 +55,27 @@ def main(against: Path | None = None, seconds: int = 100) -> None:
 
         ae2 = ("-m", "ae2_ros.cli")
         track, label = (*ae2, "track", "sample"), (*ae2, "label", "sample", data, "--out")
-        evaluate = (*ae2, "evaluate", "sample", TASK, "--report")
         cases = {
             "`ae2 track`, the sample's 81 frames": (*track, "sample"),
             f"`ae2 track`, {len(frames)} frames": (*track, video, "--csv", "{}/a.csv"),
             f"`ae2 label`, {episodes * len(episode)} frames": (*label, "{}/a.parquet"),
             "The same, to another file, with the cache full": (*label, "{}/b.parquet"),
-            "`ae2 evaluate --report`, the sample task": (*evaluate, "{}/a.html"),
-            "Only embedding its test clips": ("-c", EMBED, TASK),
         }
-        header(
-            "Command", "s", "CPU s", *["The other checkout, s", "CPU s", "Ratio"] * bool(against)
-        )
+        compared = ["The other checkout, s", "CPU s", "Ratio of CPU s"] * bool(against)
+        header("Command", "s", "CPU s", *compared)
         for name, words in cases.items():
             ours, *others = (_run(c, words, folder / str(n)) for n, c in enumerate(checkouts))
-            cells = [*ours[:2], *(x for o in others for x in (*o[:2], o.seconds / ours.seconds))]
+            cells = [*ours[:2], *(x for o in others for x in (*o[:2], o[1] / ours[1]))]
             row(name, *(f"{cell:.1f}" for cell in cells))
+
+        evaluate = (*ae2, "evaluate", "sample", TASK, "--report", "{}/a.html")
+        header("The sample task", "s", "CPU s")
+        for name, words in {
+            "Only embedding its train and test clips": ("-c", EMBED, TASK),
+            "`ae2 evaluate --report`": evaluate,
+            "The same, with the cache full": evaluate,
+        }.items():
+            row(name, *(f"{cell:.1f}" for cell in _run(REPOSITORY, words, folder / "0")[:2]))
 
 
 def _episode() -> list[np.ndarray]:

@@ -3,7 +3,8 @@
     python benchmarks/encoder.py [--device cuda]
 
 OpenVINO's rows appear if it is installed. Frames are decoded and resized already, and every row
-keeps earlier features as context, so a frame costs one pass. The heads are untrained.
+keeps earlier features as context, so a frame costs one pass. The heads are untrained. On a CPU,
+every runtime gets one thread, and times are CPU time.
 """
 
 import sys
@@ -38,6 +39,8 @@ def main(
     device: Literal["cpu", "cuda"] = "cpu", presets: tuple[str, ...] = ("default", "paper")
 ) -> None:
     """Print a Markdown table of medians."""
+    if device == "cpu":
+        torch.set_num_threads(1)
     clip = [frame.rgb for frame in open_recording(video_path("sample")).frames()]
     header("Preset", "Runtime", "A live frame, ms", "In batches, frames a second")
     for preset in presets:
@@ -52,8 +55,9 @@ def _runtimes(network: Network, images: np.ndarray, device: str) -> Iterator[Tim
     graphs = {"fp32": onnx}
     if device == "cpu":
         graphs["int8"] = quantise(onnx, spec, images[::4])
-        yield _ours(Session(onnx, spec, device, None, images, graphs["int8"]), spec, images)
-    yield _ours(Session(onnx, spec, device, None, images), spec, images)
+        yield _ours(Session(onnx, spec, device, 1, images, graphs["int8"]), spec, images, device)
+    threads = 1 if device == "cpu" else None
+    yield _ours(Session(onnx, spec, device, threads, images), spec, images, device)
     for half in (False, True) if device == "cuda" else (False,):
         run = _torch(network.to(device), spec, half)
         yield _other(f"torch, {'fp16' if half else 'fp32'}", run, images, device)
@@ -62,20 +66,22 @@ def _runtimes(network: Network, images: np.ndarray, device: str) -> Iterator[Tim
             yield _other(f"OpenVINO, {precision}", _openvino(graph, spec), images, device)
 
 
-def _ours(session: Session, spec: EncoderSpec, images: np.ndarray) -> Timed:
+def _ours(session: Session, spec: EncoderSpec, images: np.ndarray, device: str) -> Timed:
     encoder = Encoder(session, spec)
     stream = encoder.stream()
-    live = median_ms(lambda n: stream.push(images[n % len(images), None], np.array([n / 30])))
-    length = 64 * session.run.batch_size if live < 5 else 4 * session.run.batch_size
+    live = median_ms(
+        lambda n: stream.push(images[n % len(images), None], np.array([n / 30])), device
+    )
+    length = (2 if device == "cpu" else 32) * session.run.batch_size
     recording = [(images[n % len(images)], n / 30) for n in range(length)]
-    rate = 1000 * length / median_ms(lambda _: encoder.embed(recording))
+    rate = 1000 * length / median_ms(lambda _: encoder.embed(recording), device)
     return f"ae2_ros, {session.precision}{', CUDA graph' * session.captured}", live, rate
 
 
 def _other(name: str, run: Run, images: np.ndarray, device: str) -> Timed:
     def each_ms(size: int) -> float:
         batch = np.resize(images, (size, *images.shape[1:]))
-        return median_ms(lambda _: run(batch)) / size
+        return median_ms(lambda _: run(batch), device) / size
 
     times = {size: each_ms(size) for size in sorted({1, *BATCHES[device]})}
     return name, times[1], 1000 / min(times.values())
@@ -99,7 +105,8 @@ def _openvino(graph: bytes, spec: EncoderSpec) -> Run:
     import openvino
 
     core = openvino.Core()
-    settings = {"INFERENCE_PRECISION_HINT": "f32"}  # or it would take bfloat16 where it can
+    # Without the hint it would take bfloat16 where it can.
+    settings = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": 1}
     compiled = core.compile_model(core.read_model(graph), "CPU", settings)
     past, contexts = np.zeros((1, spec.feature_size), np.float32), len(spec.context_seconds)
     return lambda images: compiled([images, past, np.zeros((len(images), contexts), np.int64)])

@@ -19,14 +19,18 @@ class Finished(NamedTuple):
     output: str
 
 
-def median_ms(call: Callable[[int], object], seconds: float = 1.0) -> float:
-    """Call with 0, 1, 2... for `seconds`, and at least three times after the first."""
+def median_ms(call: Callable[[int], object], device: str, seconds: float = 1.0) -> float:
+    """Call with 0, 1, 2... for `seconds`, and at least three times after the first.
+
+    For the CPU it counts CPU time, which other programs disturb far less than the clock's.
+    """
+    clock = time.process_time if device == "cpu" else time.perf_counter
     call(0)
     times: list[float] = []
     while sum(times) < seconds or len(times) < 3:
-        started = time.perf_counter()
+        started = clock()
         call(len(times) + 1)
-        times.append(time.perf_counter() - started)
+        times.append(clock() - started)
     return 1000 * statistics.median(times)
 
 

@@ -2,7 +2,8 @@
 
     python benchmarks/tracking.py [--against CHECKOUT] [--model FOLDER] [--device cuda]
 
-Each checkout runs its own sample model in a process of its own, and they take turns.
+Each checkout runs its own sample model in a process of its own, and they take turns. On a CPU,
+times are CPU time on one thread.
 """
 
 import json
@@ -59,9 +60,11 @@ def measure(model: str, device: str) -> None:
     from ae2_ros.recordings import open_recording
     from ae2_ros.sample import video_path
 
-    started = time.perf_counter()
-    tracker = Tracker.load(model, device)
-    times = [1000 * (time.perf_counter() - started)]
+    cv2.setNumThreads(1)
+    clock = time.process_time if device == "cpu" else time.perf_counter
+    started = clock()
+    tracker = Tracker.load(model, device, 1 if device == "cpu" else None)
+    times = [1000 * (clock() - started)]
     clip = [frame.rgb for frame in open_recording(video_path("sample")).frames()]
     for size in ((1280, 720), (tracker.model.spec.image_size,) * 2):
         frames = [cv2.resize(rgb, size) for rgb in clip]
@@ -72,7 +75,7 @@ def measure(model: str, device: str) -> None:
                 tracker.reset()
             tracker.update(frames[index], index / 10)
 
-        times.append(median_ms(update, 0.5))
+        times.append(median_ms(update, device, 0.5))
     print(json.dumps(times))
 
 
