@@ -8,15 +8,14 @@ libraries' smooth minimum is log-sum-exp and their cost is a squared distance, s
 differ from ours; the table that they fill is the same size.
 """
 
-import statistics
 import sys
-import time
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 
 import torch
 import tyro
+from timing import median_ms
 from torch import Tensor
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
@@ -71,25 +70,25 @@ def contenders(device: str) -> dict[str, Loss]:
 
 def milliseconds(loss: Loss, x: Tensor, y: Tensor, seconds: float) -> float:
     """The median time of a call, after a first one that may compile."""
-    times: list[float] = []
-    while len(times) < 3 or sum(times[1:]) < seconds:
-        start = time.perf_counter()
-        torch.autograd.grad(loss(x, y), (x, y))[0].sum().item()  # waits for a GPU
-        times.append(time.perf_counter() - start)
-    return 1000 * statistics.median(times[1:])
+
+    def call(_: int) -> float:
+        return torch.autograd.grad(loss(x, y), (x, y))[0].sum().item()  # waits for a GPU
+
+    return median_ms(call, x.device.type, seconds)
 
 
 def main(frames: tuple[int, ...] = (32, 256), seconds: float = 2.0) -> None:
     """Print a Markdown table of median times, each taken over about `seconds`."""
     device = "cuda" if torch.cuda.is_available() else "cpu"
+    torch.set_num_threads(1)
     torch.manual_seed(0)
     inputs = [torch.randn(2, PAIRS, n, DIMENSIONS, device=device).unbind() for n in frames]
     inputs = [(x.requires_grad_(), y.requires_grad_()) for x, y in inputs]
     short = [part[:, :LONGEST_LOOP] for part in inputs[0]]
     torch.testing.assert_close(ours(*short), with_hinge(cell_by_cell)(*short), rtol=1e-4, atol=0)
 
-    name = torch.cuda.get_device_name() if device == "cuda" else "CPU"
-    print(f"{name}, {torch.get_num_threads()} threads. In brackets: times as long as ae2_ros.\n")
+    name = torch.cuda.get_device_name() if device == "cuda" else "CPU time on one thread"
+    print(f"{name}. In brackets: times as long as ae2_ros.\n")
     print(f"| Loss | {' | '.join(f'{n} frames' for n in frames)} |\n|---|{'---:|' * len(frames)}")
     our_times: dict[int, float] = {}
     for name, loss in contenders(device).items():
