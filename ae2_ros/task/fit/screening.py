@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ae2_ros.task.fit.clips import FittedClip
 from ae2_ros.task.graph import StepGraph, stretches
+from ae2_ros.task.observation.motion import USUAL
 
 STILL = 0.5  # grey levels of motion, which a clip that shows anything exceeds
 FLAT = 2.0  # grey levels of contrast
@@ -20,13 +21,15 @@ FUMBLING = 3.0  # times as long as the other runs take to get going
 
 
 def screen_pictures(clips: Sequence[FittedClip]) -> Iterator[str]:
-    """Set aside the clips that are blank or frozen, with a warning for each."""
-    for clip in clips:
-        glances = clip.reference.seen.glances
-        if glances.size and np.quantile(glances.std((1, 2)).max(1), 0.9) < FLAT:
-            yield _set_aside(clip, 0.0, "is black or blank")
-        elif np.quantile(clip.motion, 0.98) < STILL * min(clip.view.rest, 1):
-            yield _set_aside(clip, 0.0, "shows no motion, as from a frozen camera")
+    """Set aside the clips that are blank or frozen, unless no other demonstration has labels."""
+    flaws = {clip: flaw for clip in clips if (flaw := _flaw(clip))}
+    has_other_labels = any(clip.reference.labels for clip in clips if clip not in flaws)
+    for clip, flaw in flaws.items():
+        if has_other_labels or not clip.reference.labels or clip.reference.view == "ego":
+            yield _set_aside(clip, 0.0, flaw)
+        else:
+            clip.motion = np.full(len(clip.stamps), USUAL)
+            yield f"{clip.reference.name} {flaw}. Only its labels' times are used; film it again."
 
 
 def screen_runs(runs: Sequence[FittedClip]) -> Iterator[str]:
@@ -109,6 +112,15 @@ def screen_starts(graph: StepGraph, runs: Sequence[FittedClip]) -> Iterator[str]
                 f"{run.reference.name} begins with long fumbling, and is used from "
                 f"{run.good_from:.1f} s on. Cut it there, or mark it exclude in outcomes.csv."
             )
+
+
+def _flaw(clip: FittedClip) -> str:
+    glances = clip.reference.seen.glances
+    if glances.size and np.quantile(glances.std((1, 2)).max(1), 0.9) < FLAT:
+        return "is black or blank"
+    if np.quantile(clip.motion, 0.98) < STILL * min(clip.view.rest, 1):
+        return "shows no motion, as from a frozen camera"
+    return ""
 
 
 def _open_ends(gaps: NDArray) -> NDArray[np.intp]:

@@ -57,9 +57,8 @@ class Appearance:
             return np.zeros(len(descriptors), np.intp), np.zeros(len(descriptors), np.float32)
         left = 1 - np.square(self.bases @ descriptors.T).sum(1)
         views, least = left.argmin(0), left.min(0)
-        novelty = least / np.take(self.limits, views)
         is_blank = 1 - np.square(self.blanks @ descriptors.T).max(0, initial=0) < least
-        return views, np.maximum(novelty, BLANK_NOVELTY * is_blank)
+        return views, np.maximum(least / np.array(self.limits)[views], BLANK_NOVELTY * is_blank)
 
 
 def _basis(clips: Sequence[NDArray]) -> NDArray[np.float32]:

@@ -38,7 +38,7 @@ def rest_level(motions: NDArray) -> float:
     )
 
 
-def activity(motions: NDArray, rest: float) -> NDArray[np.float32]:
+def activity(motions: NDArray, rest: float | NDArray) -> NDArray[np.float32]:
     """From 0 at rest to 1 at work."""
     ratio = np.square(np.square(motions / rest, dtype=np.float32))
     return ratio / (1 + ratio)

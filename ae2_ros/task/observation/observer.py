@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -54,44 +55,38 @@ class Observer:
         self._trust, self._waiting = trust, places.waiting.astype(np.float32)
         self._looks_per_second = trust.looks / places.usual_step
         self._settling = trust.settling * places.usual_step
-        self._past: Embedded | None = None
+        self._views = [v if v in readouts else next(iter(readouts)) for v in appearance.views]
+        self._past: tuple[NDArray, ...] = ()  # stamps, glances, and shares of later frames' codes
         self._novelty, self._fresh, self._in_view = 0.0, 0.0, False
 
     def see(self, seen: Embedded) -> list[Sight]:
         """Judge the next frames, whose stamps rise."""
-        known = 0 if self._past is None else len(self._past.stamps)
-        stamps = seen.stamps if self._past is None else np.append(self._past.stamps, seen.stamps)
-        earlier = earlier_frames(stamps, self._trust.lag)[known:]
-        elapsed = stamps[known:] - stamps[max(known - 1, 0)]
-        elapsed[1:] = np.diff(seen.stamps)
         views, novelty = self._appearance.judge(seen.descriptors)
-        names = [self._view(index) for index in views.tolist()]
+        names = [self._views[index] for index in views.tolist()]
+        codes = _by_view(names, {v: self._readouts[v].codes(seen) for v in set(names)})
+        size = codes.shape[1] // 2
+        every: tuple[NDArray, ...] = seen.stamps, seen.glances, codes[:, size:]
+        if self._past:
+            every = tuple(map(np.concatenate, zip(self._past, every, strict=True)))
+        stamps, glances, shares = every
+        earlier = earlier_frames(stamps, self._trust.lag)[-len(names) :]
+        self._past = tuple(own[earlier[-1] :] for own in every)
+        times = [stamps[0], *stamps[-len(names) - 1 :].tolist()][-len(names) - 1 :]
 
-        every = seen if self._past is None else Embedded.joined([self._past, seen])
-        self._past = every.take(slice(earlier[-1], None))
-        before = every.take(earlier)
-        moved = change(seen.glances, before.glances)
-        fits, active = {}, {}
-        for view in set(names):
-            readout = self._readouts[view]
-            active[view] = activity(moved, readout.rest)
-            fit = readout(readout.codes(seen)[0] + readout.codes(before)[1], seen.embeddings)
-            fits[view] = self._tempered(fit, active[view])
-        facts = zip(names, elapsed.tolist(), moved.tolist(), novelty.tolist(), strict=True)
-        return [
-            self._sight(fits[view][frame], view, float(active[view][frame]), *others)
-            for frame, (view, *others) in enumerate(facts)
-        ]
-
-    def _view(self, index: int) -> str:
-        view = self._appearance.views[index]
-        return view if view in self._readouts else next(iter(self._readouts))
+        codes, moved = codes[:, :size] + shares[earlier], change(seen.glances, glances[earlier])
+        active = activity(moved, np.array([self._readouts[view].rest for view in names]))
+        fits = _by_view(names, {v: self._readouts[v](codes, seen.embeddings) for v in set(names)})
+        elapsed = [float(now - before) for before, now in pairwise(times)]
+        facts = names, active.tolist(), elapsed, moved.tolist(), novelty.tolist()
+        return list(map(self._sight, self._tempered(fits, active), *facts))
 
     def _tempered(self, fit: NDArray, active: NDArray) -> NDArray[np.float32]:
         """No one look is certain, whatever the Gaussians say."""
         trust = self._trust
         misfit = np.hypot(fit.max(1, keepdims=True) - fit, trust.leniency) - trust.leniency
         bounded = -trust.most * np.tanh(misfit / trust.most)[:, self._places.look]
+        if not self._places.graph.waits:
+            return bounded
         return bounded + trust.stillness * (1 - 2 * active[:, None]) * self._waiting
 
     def _sight(
@@ -109,3 +104,10 @@ class Observer:
         else:  # a view that has just appeared counts in full, moving or not
             looks, in_wait, self._in_view = 1.0, 1.0, True
         return Sight(fit, looks, in_wait, elapsed, active, not moved, lost, view)
+
+
+def _by_view(views: list[str], values: Mapping[str, NDArray]) -> NDArray:
+    """Each frame's row of the values for its own view."""
+    if len(values) == 1:
+        return values[views[0]]
+    return np.array([values[view][frame] for frame, view in enumerate(views)])

@@ -21,10 +21,9 @@ class Readout:
     demonstrated: NDArray[np.float32]  # (embedding, looks); (0, looks) if they earned none
     rest: float  # the motion below which this view is at rest
 
-    def codes(self, seen: Embedded) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """Each frame's share of its own code, and of a later frame's."""
-        size, both = len(self.to_looks), inputs(seen, len(self.to_codes)) @ self.to_codes
-        return both[:, :size], both[:, size:]
+    def codes(self, seen: Embedded) -> NDArray[np.float32]:
+        """Each frame's share of its own code and then of a later frame's: (frames, 2 * code)."""
+        return inputs(seen, len(self.to_codes)) @ self.to_codes
 
     def __call__(self, codes: NDArray, embeddings: NDArray) -> NDArray[np.float32]:
         """Log-likelihoods (frames, looks), up to a constant for each frame."""
