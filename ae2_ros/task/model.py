@@ -18,6 +18,7 @@ from ae2_ros.task.graph import StepGraph
 from ae2_ros.task.observation.appearance import Appearance
 from ae2_ros.task.observation.deviation import Examples, Usual
 from ae2_ros.task.observation.observer import Trust
+from ae2_ros.task.observation.oddness import Moments
 from ae2_ros.task.observation.readout import Readout
 from ae2_ros.task.places import Places
 from ae2_ros.task.references import Reference
@@ -68,6 +69,7 @@ class Model:
     usual: Usual | None = None  # without it, no frame is odd
     check: Check = field(default_factory=Check)
     training: Mapping[str, Any] = field(default_factory=dict)  # the encoder's settings
+    scales: tuple[float, ...] = ()  # of `moments`; without them, no frame is odd
 
     @staticmethod
     def load(path: Path | str) -> "Model":
@@ -106,6 +108,12 @@ class Model:
         """What each step looks like in a good run."""
         runs = [self.references[index] for index in self.check.good_runs]
         return Examples(self.places, runs, self.appearance.drifts)
+
+    @cached_property
+    def moments(self) -> Moments:
+        """What each moment of the task looks like in a good run."""
+        runs = [self.references[index] for index in self.check.good_runs]
+        return Moments(self.places, runs, self.appearance.drifts, self.scales)
 
     @cached_property
     def demonstrations(self) -> list[Reference]:

@@ -18,6 +18,7 @@ from ae2_ros.task.fit.limits import (
     outlying,
     replay,
     usual_distances,
+    usual_scales,
 )
 from ae2_ros.task.fit.readouts import fit_readouts
 from ae2_ros.task.fit.screening import screen_pictures
@@ -132,7 +133,7 @@ class _Fitting:
             check=Check(good_runs=tuple(map(list(self._references).index, good))),
             training=self._training,
         )
-        return replace(model, usual=usual_distances(model)), left_out
+        return replace(model, usual=usual_distances(model), scales=usual_scales(model)), left_out
 
     def _place(self, model: Model, clip: FittedClip) -> None:
         """Put a clip on the graph by what the aligned ones have taught, wherever it stops."""

@@ -11,14 +11,16 @@ from ae2_ros.task.following.follower import Follower
 from ae2_ros.task.following.outcome import Extremes, Limits
 from ae2_ros.task.model import Model
 from ae2_ros.task.observation.deviation import CELLS, Usual
+from ae2_ros.task.observation.oddness import Moments
 from ae2_ros.task.observation.readout import Readout
 from ae2_ros.task.places import Places
 
 REPLAY_PERIOD = 0.2  # seconds between the frames of a replay
 MEASURED_FRAMES = 24  # of each run in each step
+MEASURED_IN_ALL = 150
 LEAST_SPREAD = 0.25  # of log distances
-LEAST_ODDNESS, ODDNESS_MARGIN = 2.0, 1.2
-OUTLYING = 1.7  # times the median run's oddness
+LEAST_ODDNESS, ODDNESS_MARGIN = 0.55, 1.15
+OUTLYING = 3.0  # times the median run's oddness
 TEMPERATURES = np.geomspace(1, 20, 40)
 
 
@@ -53,6 +55,23 @@ def usual_distances(model: Model) -> Usual | None:
     return Usual(np.array([own.mean(0) for own in found]), spreads.clip(min=LEAST_SPREAD))
 
 
+def usual_scales(model: Model) -> tuple[float, ...]:
+    """Scales by which a good run lies at a distance of about 1 from the others, in all."""
+    runs = [model.references[index] for index in model.check.good_runs]
+    if len(runs) < 3 or any(run.seen.descriptors.shape[1] < CELLS**2 for run in runs):
+        return ()
+    scales = []
+    for one_kind in ((1, np.inf), (np.inf, 1)):
+        moments, found = Moments(model.places, runs, model.appearance.drifts, one_kind), []
+        for number, run in enumerate(runs):
+            rows = np.flatnonzero(run.steps >= 0)
+            for row in rows[:: -(-len(rows) * len(runs) // MEASURED_IN_ALL)]:
+                frame = run.seen.descriptors[row], run.seen.glances[row]
+                found.append(moments.distances(*frame, run.steps[row], run.parts[row], number)[0])
+        scales.append(2 * float(np.mean(found)) + 1e-6)
+    return tuple(scales)
+
+
 def replay(model: Model, run: FittedClip, readout: Readout, without: int) -> Replay:
     """Follow a run live, with a readout and examples that know nothing of it."""
     follower = Follower(model, without, {run.reference.view: readout})
@@ -76,7 +95,7 @@ def open_limits(places: Places) -> Limits:
 def outlying(replays: Sequence[Replay]) -> list[Replay]:
     """The runs that look far odder than the others do."""
     peaks = [own.extremes.oddness for own in replays]
-    limit = max(OUTLYING * np.median(peaks), ODDNESS_MARGIN * LEAST_ODDNESS)
+    limit = max(OUTLYING * np.median(peaks), 1.5 * LEAST_ODDNESS)
     return [
         own for own, peak in zip(replays, peaks, strict=True) if len(peaks) > 4 and peak > limit
     ]
@@ -85,8 +104,8 @@ def outlying(replays: Sequence[Replay]) -> list[Replay]:
 def limits_of(places: Places, good: Sequence[Extremes], failed: Sequence[Extremes] = ()) -> Limits:
     """Leave room beyond what the good runs reach, but stop short of what the failed ones do."""
     graph, step = places.graph, places.usual_step
-    oddest = max([LEAST_ODDNESS, *(run.oddness for run in good)])
-    oddness = ODDNESS_MARGIN * oddest * (1 + 1 / max(len(good), 1))
+    oddest = max([0.0, *(run.oddness for run in good)])
+    oddness = max(ODDNESS_MARGIN * oddest, LEAST_ODDNESS) * (1 + 1 / max(len(good), 1))
     oddness = min(
         [oddness, *((oddest + run.oddness) / 2 for run in failed if run.oddness > oddest)]
     )
@@ -107,7 +126,7 @@ def limits_of(places: Places, good: Sequence[Extremes], failed: Sequence[Extreme
     return replace(
         open_limits(places),
         still=tuple(still.tolist()),
-        setback=float(np.clip(1.5 * fallen, 0.45 * step, step)),
+        setback=float(np.clip(1.5 * fallen, 0.35 * step, step)),
         least_seen=float(np.clip(seen / 2, 0.12, 0.3)),
         oddness=float(oddness),
         finish=finish,

@@ -10,8 +10,8 @@ from scipy.ndimage import median_filter
 from ae2_ros.task.fit.clips import FittedClip, View
 from ae2_ros.task.graph import StepGraph, stretches
 
-# Of the other steps' brisk motion: a step that stays below this is a wait. People fidget.
-CALM = {"ego": 0.22, "exo": 0.45}
+# Of the other steps' sweep: a step that stays below this is a wait. People fidget.
+CALM = {"ego": 0.22, "exo": 0.38}
 LEAST_WAIT = 1.5  # seconds
 LEAST_SECONDS = 0.2  # that a step is taken to last
 LEAST_AFTERWARDS = 0.5  # seconds
@@ -36,17 +36,17 @@ def as_demonstrated(graph: StepGraph, labelled: Sequence[FittedClip]) -> StepGra
     if not labelled:
         return graph
     count, lasts = len(graph.phases), usual_seconds(graph, labelled, rests=True)
-    brisk: list[list[float]] = [[] for _ in range(count)]
+    sweeps: list[list[float]] = [[] for _ in range(count)]
     for clip in labelled:
         for step, frames in stretches(clip.steps):
             if 0 <= step < count:
-                margin = (frames.stop - frames.start) // 8  # labels are seldom exact
-                own = clip.motion[frames.start + margin : frames.stop - margin]
-                brisk[step].append(np.quantile(own, 0.9) / (np.quantile(clip.motion, 0.95) + 1e-9))
-    levels = np.array([np.median(own or [1.0]) for own in brisk])
-    calm = levels < CALM[labelled[0].reference.view] * np.quantile(levels, 0.75)
+                sweeps[step].append(_sweep(clip.reference.seen.glances[frames]))
+    levels = np.array([np.median(own) if own else np.nan for own in sweeps])
+    calm = levels < CALM[labelled[0].reference.view] * np.nanquantile(levels, 0.75)
     graph = replace(graph, waits=tuple(np.flatnonzero(calm & (lasts[:-1] >= LEAST_WAIT)).tolist()))
-    seconds = usual_seconds(graph, labelled, rests=False, pauses=True).clip(min=LEAST_SECONDS)
+    seconds = usual_seconds(graph, labelled, rests=False, pauses=True)
+    seconds[:-1][lasts[:-1] == 0] = np.median(seconds[:-1][lasts[:-1] > 0])  # no clip shows it
+    seconds = seconds.clip(min=LEAST_SECONDS)
     goes_on = lasts[-1] >= max(LEAST_AFTERWARDS, 0.1 * np.median(lasts[:-1]))
     afterwards = max(seconds[-1], lasts[-1] / 2) if goes_on else 0.0
     return replace(graph, seconds=tuple(seconds[:-1].tolist()), afterwards=float(afterwards))
@@ -79,3 +79,16 @@ def as_performed(graph: StepGraph, runs: Sequence[FittedClip]) -> StepGraph:
         seconds=tuple(seconds.tolist()),
         afterwards=max(float(found[-1]), LEAST_AFTERWARDS) if graph.afterwards else 0.0,
     )
+
+
+def _sweep(glances: NDArray[np.uint8]) -> float:
+    """How far a step's pictures get from their median, but for the camera's shake: grey levels."""
+    if not glances.size:  # a clip of a model of format 1
+        return 1.0
+    margin = len(glances) // 8  # labels are seldom exact
+    pictures = glances[margin : len(glances) - margin].astype(np.float32)
+    median = np.median(pictures, 0)
+    shakes = np.reshape(np.gradient(median, axis=(0, 1)), (2, -1))
+    gaps = (pictures - median).reshape(len(pictures), -1)
+    gaps -= gaps @ np.linalg.pinv(shakes) @ shakes
+    return float(np.quantile(np.sqrt(np.square(gaps).mean(1)), 0.9))

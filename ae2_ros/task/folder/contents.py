@@ -42,6 +42,7 @@ def taken_apart(model: Model) -> tuple[dict[str, Any], Arrays, NDArray[np.uint8]
         "appearance": {"views": appearance.views, "limits": appearance.limits},
         "rest": {view: readout.rest for view, readout in model.readouts.items()},
         **{name: asdict(getattr(model, name)) for name in ("habits", "trust", "limits", "check")},
+        "scales": model.scales,
         "training": model.training,
         "references": list(map(_facts, model.references)),
     }
@@ -81,6 +82,7 @@ def put_together(
         Usual(arrays["usual/means"], arrays["usual/spreads"]) if "usual/means" in arrays else None,
         Check(**check),
         described["training"],
+        tuple(described.get("scales", ())),
     )
 
 

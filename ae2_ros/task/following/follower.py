@@ -11,8 +11,8 @@ from ae2_ros.task.dynamics import weigh
 from ae2_ros.task.estimate import Estimate, Fault, State
 from ae2_ros.task.following.outcome import Judge
 from ae2_ros.task.model import Model
-from ae2_ros.task.observation.deviation import Oddness
 from ae2_ros.task.observation.observer import Observer, Sight
+from ae2_ros.task.observation.oddness import Oddness
 from ae2_ros.task.observation.readout import Readout
 
 SWITCH_ODDS = 1.3  # how much likelier another step must be to take over
@@ -28,9 +28,9 @@ class Watch:
 
     def __init__(self, model: Model, without: int = -1) -> None:
         self._model, self._without = model, without
-        self._view = model.references[model.check.good_runs[0]].view if model.usual else None
+        self._view = model.references[model.check.good_runs[0]].view if model.scales else None
         self.judge = Judge(model.places, model.limits)
-        self._oddness = Oddness(model.usual) if model.usual else None
+        self._oddness = Oddness(model.places) if model.scales else None
         self._unwatched, self.odd = 0.0, 0.0
         self.region: tuple[float, ...] = ()
 
@@ -40,8 +40,10 @@ class Watch:
         if self._oddness and self._unwatched >= CLOSE_LOOK_SECONDS:
             self.odd = 0.0
             if sight.view == self._view and step < len(self._model.graph.phases):
-                distances = self._model.examples.distances(descriptor[None], step, self._without)
-                self.odd = self._oddness.update(distances[0], step, min(self._unwatched, 1.0))
+                distances = self._model.moments.distances(
+                    descriptor, sight.glance, step, part, self._without
+                )
+                self.odd = self._oddness.update(*distances, min(self._unwatched, 1.0))
             self._unwatched = 0.0
             is_odd = self.odd > self._model.limits.oddness
             self.region = self._oddness.region() if is_odd else ()
@@ -95,22 +97,21 @@ class Follower:
         self.watch.update(self._step, part, sight, descriptor)
 
         route = judge.route
-        step, over = route.steps[-1], self._step == len(graph.phases)
+        step, part = route.steps[-1], route.part
         chances[step] += chances[len(graph.phases) :].sum()
         chances = chances[: len(graph.phases)].astype(np.float64) ** (1 / model.trust.temperature)
         chances /= chances.sum()
-        part = 1.0 if over else part
         demonstration, time = self._match(embedding, step, part, sight)
         return Estimate(
             state=State.DONE if judge.done else State.TRACKING,
             phase=graph.phases[step],
-            progress=route.progress,
+            progress=judge.progress,
             confidence=float(chances[step]),
             step=step,
             phase_names=graph.phases,
             phase_probabilities=tuple(chances.tolist()),
             phase_progress=part,
-            seconds_left=0.0 if judge.done else graph.seconds_left(route.progress),
+            seconds_left=0.0 if judge.done else graph.seconds_left(judge.progress),
             demonstration=demonstration,
             demonstration_time=time,
             repetition=route.repetition,

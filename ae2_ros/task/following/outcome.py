@@ -4,12 +4,14 @@ import math
 from dataclasses import dataclass, field
 
 from ae2_ros.task.estimate import Fault
+from ae2_ros.task.following.debt import FASTEST, Debt
 from ae2_ros.task.following.route import Route
 from ae2_ros.task.observation.observer import Sight
 from ae2_ros.task.places import Places
 
-FASTEST = 3.0  # times the usual pace: ground that is gained faster is not yet believed
 REDO = 0.3  # of a step: this near to where it went wrong, the robot is taking it up again
+LEAP = 0.6  # of a usual step: this far ahead of what was done again, the robot has left it
+NAMING = 4.0  # times the patience: for this long, a deviation may turn out to be a skip
 HOME = 0.3  # of the first step
 LONGEST_GAP = 2.0  # seconds between two frames, in which a step may be done unseen
 
@@ -40,17 +42,6 @@ class Extremes:
     finish: float = 0.0
 
 
-@dataclass
-class _Debt:
-    """A stretch of the route that has to be done properly, by position."""
-
-    fault: Fault
-    since: float
-    until: float
-    age: float  # seconds
-    taken_up: bool = False
-
-
 class Judge:
     """Follows one attempt's steps, live or with hindsight."""
 
@@ -64,7 +55,9 @@ class Judge:
     def _start(self, step: int) -> None:
         self.route = Route(self._places, step)
         self.done, self.fault = False, ""
-        self._debt: _Debt | None = None
+        self._debt: Debt | None = None
+        self._peak_visit = self.route.visit
+        self.progress = self._behind = self._afar = 0.0
         self._peak = self._worked = self._earned = self._stuck = self._still = self._frozen = 0.0
 
     def update(self, step: int, part: float, sight: Sight, oddness: float) -> None:
@@ -77,16 +70,16 @@ class Judge:
         self._worked += min(work, LONGEST_GAP)
         if over and self.route.steps[-1] not in self._last:
             step = max(self._last)
-        if step != self.route.steps[-1] and step < len(self._graph.phases):
-            self._change_step(step, sight.elapsed)
-        step, part = self.route.steps[-1], 1.0 if over else part
-        self.route.note(part, work)
+        self._move(step, 1.0 if over else part, sight.elapsed, work)
+        step, part = self.route.steps[-1], self.route.part
         gained = min(self.route.position - self._peak, FASTEST * work)
         if self._worked <= self._limits.proof and not self._debt:
             self._peak = min(self._peak + max(gained, 0), self.route.position)
             self._peak = max(self._peak, self.route.position - self._limits.patience)
         else:
             self._peak += max(gained, 0)
+        if gained > 0:
+            self._peak_visit = self.route.visit
         self._earned += max(gained, 0)
         self._stuck = 0.0 if gained > 0.05 * work else self._stuck + work
 
@@ -95,33 +88,50 @@ class Judge:
             if undone and self._peak - self.route.position > self._graph.seconds[step] * REDO:
                 self._start(step)
                 self.route.note(part, 0.0)
+            self.progress = self.route.progress
             return
         self._watch(step, part, sight.elapsed, oddness)
         self.fault = self._fault(step, part)
         self.done = not self._debt and self._is_finished(step, part, over)
         self.fault = "" if self.done else self.fault
+        has_leapt = self._debt and self._debt.fault is Fault.SKIPPED and self._debt.redone is None
+        self.progress = min(self.progress if has_leapt else 1.0, self.route.progress)
+
+    def _move(self, step: int, part: float, elapsed: float, work: float) -> None:
+        """A step that is far from the present one may be a bad look, so it must last first."""
+        route, limits = self.route, self._limits
+        if step < len(self._graph.phases):
+            is_far = not (route.is_beside(step) or self.done) and self._worked > limits.proof
+            self._afar = self._afar + elapsed if is_far else 0.0
+            if is_far and self._afar < limits.patience:
+                part = route.part
+            elif step != route.steps[-1]:
+                self._change_step(step, elapsed)
+        self.route.note(part, work)
 
     def _change_step(self, step: int, elapsed: float) -> None:
         """Until a run has shown some work, it may turn out to have been joined anywhere."""
         route, limits = self.route, self._limits
+        self._still *= route.steps[-1] not in self._graph.waits
         if route.reconsider(step):
             self._peak = min(self._peak, route.begun + REDO * self._graph.seconds[step])
             return
         if route.goes_back(step, repairing=bool(self.fault and self._debt)):
             return
         left, seconds = route.steps[-1], self._graph.seconds
-        position, begun, seen = route.position, route.begun, route.seen_share
+        begun, seen = route.begun, route.seen_share
         seen += 2 * min(elapsed, LONGEST_GAP) / seconds[left]
         missed = route.go_on(step, 2 * min(elapsed, LONGEST_GAP) * (elapsed <= LONGEST_GAP))
         if self._worked <= limits.proof:
             if missed or seen < limits.least_seen:
                 self.route, self._earned = Route(self._places, step), 0.0
         elif missed:
-            self._owe(Fault.SKIPPED, max(position, begun + seconds[left] * (1 - REDO)), route.begun)
+            since = begun + seconds[left] + REDO * seconds[missed[0]]
+            self._owe(Debt(Fault.SKIPPED, since, route.begun, self._afar))
         elif left not in self._graph.optional:
             self.extremes.least_seen = min(self.extremes.least_seen, seen)
             if seen < limits.least_seen:
-                self._owe(Fault.SKIPPED, begun + seconds[left] * REDO, route.begun)
+                self._owe(Debt(Fault.SKIPPED, begun + seconds[left] * REDO, route.begun, 0.0))
 
     def _watch(self, step: int, part: float, elapsed: float, oddness: float) -> None:
         limits, extremes, position = self._limits, self.extremes, self.route.position
@@ -135,44 +145,42 @@ class Judge:
         if step in self._last:
             extremes.finish = max(extremes.finish, part)
 
-        is_odd = oddness > limits.oddness
-        if is_odd:
-            last = self.route.begun + limits.finish_at_rest * self._graph.seconds[step]
-            until = min(position + reach, last) if step in self._last else position + reach
-            self._owe(Fault.DEVIATION, position + reach, until, limits.patience)
+        self._behind = self._behind + elapsed if lost > limits.setback / 2 else 0.0
+        if oddness > limits.oddness:
+            furthest = max(position, self._peak)
+            until, visit = furthest + reach, self._peak_visit if lost > 0 else self.route.visit
+            if step in self._last:
+                until = min(
+                    until, self.route.begun + limits.finish_at_rest * self._graph.seconds[step]
+                )
+            since = max(self._peak - reach, reach)
+            self._owe(Debt(Fault.DEVIATION, since, until, limits.patience, visit))
         elif lost > limits.setback and not self._debt:
-            self._owe(Fault.DEVIATION, self._peak, self._peak - limits.setback / 2)
-        if not (debt := self._debt):
-            return
-        debt.age += elapsed
-        if not is_odd and position <= debt.since and not debt.taken_up:
-            debt.taken_up = True
-            if debt.fault is Fault.SKIPPED and not self.fault:  # it was only a bad look
-                self._debt = None
-            else:
-                self.route.forget_ahead()
-        if debt.taken_up and position >= debt.until:
-            self._debt, self._peak = None, position
+            until, age = self._peak - limits.setback / 2, max(self._behind, self._afar)
+            self._owe(Debt(Fault.DEVIATION, self._peak, until, age, self._peak_visit))
+        elif debt := self._debt:
+            was_bad_look = not self.fault and debt.fault is Fault.SKIPPED and position <= debt.since
+            if was_bad_look or debt.repay(self.route, elapsed, LEAP * self._places.usual_step):
+                self._debt, self._peak = None, position
+            debt.age += elapsed
 
-    def _owe(self, fault: Fault, since: float, until: float, age: float = 0.0) -> None:
-        if debt := self._debt:
-            if debt.taken_up:
-                debt.until = min(debt.until, until) if fault is Fault.DEVIATION else until
-            debt.since, debt.taken_up = min(debt.since, since), False
-            debt.fault = fault if fault is Fault.SKIPPED and not self.fault else debt.fault
+    def _owe(self, debt: Debt) -> None:
+        if self._debt:
+            self._debt.add(debt, may_rename=self._debt.age < NAMING * self._limits.patience)
         else:
-            self._debt = _Debt(fault, since, until, age)
+            self._debt = debt
 
     def _fault(self, step: int, part: float) -> str:
         limits, debt = self._limits, self._debt
         if debt and debt.age >= limits.patience:
             at_home = step in self._last or (step in self._first and part < HOME)
-            left_out = self.route.begun - debt.since > 1.5 * self._graph.duration / len(
-                self._graph.phases
-            )
-            gave_up = debt.fault is Fault.SKIPPED and step in self._last and left_out
+            leapt_home = step in self._last and debt.until >= self.route.begun
+            is_far = debt.until - debt.since > 1.2 * self._places.usual_step
+            gave_up = debt.fault is Fault.SKIPPED and leapt_home and is_far
             resting = at_home and self._still >= limits.patience and step not in self._graph.waits
-            gave_up |= resting and (debt.fault is Fault.SKIPPED or step in self._first)
+            gave_up |= resting and (
+                step in self._first or (debt.fault is Fault.SKIPPED and leapt_home)
+            )
             return (Fault.ABANDONED if gave_up else debt.fault).value
         if limits.still and self._worked > limits.patience:
             longest = limits.still[step]

@@ -7,6 +7,8 @@ from ae2_ros.task.places import Places
 TURN_DONE = 0.6  # of a loop's last step: a return from before this is a setback, not a new turn
 BRIEF = 0.6  # seconds; nobody can say that a shorter step was left out
 
+Visit = tuple[int, int]  # a step, and how often the route has come to it
+
 
 class Route:
     """Counts turns, takes back what a setback undoes, and knows which steps were passed over."""
@@ -15,18 +17,18 @@ class Route:
         self._graph, self._joins = places.graph, places.step_joins
         self._joined = step  # what may have come before this was not seen, and is taken on trust
         self._seen: dict[tuple[int, int], float] = defaultdict(float)  # by index and step
-        self._part = self._reached = 0.0
+        self.part = self._reached = 0.0
         self._set([step])
 
     @property
     def position(self) -> float:
         """Seconds of usual work from the route's first step."""
-        return self.begun + self._part * self._graph.seconds[self.steps[-1]]
+        return self.begun + self.part * self._graph.seconds[self.steps[-1]]
 
     @property
     def progress(self) -> float:
         """From 0 at the task's start to 1 at its end."""
-        return self._span[0] + self._part * (self._span[1] - self._span[0])
+        return self._span[0] + self.part * (self._span[1] - self._span[0])
 
     @property
     def seen_share(self) -> float:
@@ -36,9 +38,23 @@ class Route:
             return 1.0
         return self._seen[len(self.steps), self.steps[-1]] / seconds
 
+    @property
+    def visit(self) -> Visit:
+        """The present one."""
+        return self.steps[-1], self.steps.count(self.steps[-1])
+
+    def has(self, visit: Visit) -> bool:
+        """Whether the route still holds a visit, or holds it again."""
+        return self.steps.count(visit[0]) >= visit[1]
+
+    def is_beside(self, step: int) -> bool:
+        """Whether `step` is the present one, is joined to it, or is another branch."""
+        near = {self.steps[-1], *self.steps[-2:-1]}
+        return step in near or any((other, step) in self._joins for other in near)
+
     def note(self, part: float, seconds: float) -> None:
         """Spend `seconds` of work at this part of the present step."""
-        self._part, self._reached = part, max(self._reached, part)
+        self.part, self._reached = part, max(self._reached, part)
         self._seen[len(self.steps), self.steps[-1]] += seconds
 
     def reconsider(self, step: int) -> bool:

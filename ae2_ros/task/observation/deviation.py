@@ -1,6 +1,5 @@
 """How unlike the good runs a frame is, at the step that the robot is in, and where in it."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,9 +14,6 @@ CELLS = GRID * GRID
 EXAMPLES = 300  # frames of the good runs, for each step
 OVERLAP = 0.3  # of the steps before and after count as a step's examples too
 NEIGHBOURS = 8
-WORST_CELLS = 3
-SMOOTHING = 0.8  # seconds
-HABIT = 30.0  # seconds in which a cell's lasting oddness, as from a cable, comes to be expected
 DRIFT_FLOOR = 1.0
 
 
@@ -72,26 +68,3 @@ class Usual:
 
     means: NDArray[np.float32]
     spreads: NDArray[np.float32]
-
-
-class Oddness:
-    """One run's distances, in standard deviations and smoothed over time."""
-
-    def __init__(self, usual: Usual) -> None:
-        self._usual = usual
-        self._habit, self._recent = np.zeros(CELLS), np.zeros(CELLS)
-        self._watched = 0.0
-
-    def update(self, distances: NDArray, step: int, elapsed: float) -> float:
-        """The oddness of the oddest few cells."""
-        odd = (distances - self._usual.means[step]) / self._usual.spreads[step]
-        self._watched += elapsed
-        self._habit += elapsed / max(min(self._watched, HABIT), elapsed) * (odd - self._habit)
-        self._recent -= math.expm1(-elapsed / SMOOTHING) * (odd - self._habit - self._recent)
-        return float(np.sort(self._recent)[-WORST_CELLS:].mean())
-
-    def region(self) -> tuple[float, ...]:
-        """x1, y1, x2, y2 of the oddest cells, as parts of the frame."""
-        rows, columns = np.divmod(np.flatnonzero(self._recent >= 0.75 * self._recent.max()), GRID)
-        corners = columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
-        return tuple(float(corner) / GRID for corner in corners)

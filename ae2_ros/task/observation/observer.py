@@ -43,6 +43,7 @@ class Sight(NamedTuple):
     frozen: bool  # the picture has not changed at all
     lost: bool
     view: str
+    glance: NDArray[np.uint8]
 
 
 class Observer:
@@ -77,7 +78,7 @@ class Observer:
         active = activity(moved, np.array([self._readouts[view].rest for view in names]))
         fits = _by_view(names, {v: self._readouts[v](codes, seen.embeddings) for v in set(names)})
         elapsed = [float(now - before) for before, now in pairwise(times)]
-        facts = names, active.tolist(), elapsed, moved.tolist(), novelty.tolist()
+        facts = names, active.tolist(), elapsed, moved.tolist(), novelty.tolist(), seen.glances
         return list(map(self._sight, self._tempered(fits, active), *facts))
 
     def _tempered(self, fit: NDArray, active: NDArray) -> NDArray[np.float32]:
@@ -90,7 +91,14 @@ class Observer:
         return bounded + trust.stillness * (1 - 2 * active[:, None]) * self._waiting
 
     def _sight(
-        self, fit: NDArray, view: str, active: float, elapsed: float, moved: float, novelty: float
+        self,
+        fit: NDArray,
+        view: str,
+        active: float,
+        elapsed: float,
+        moved: float,
+        novelty: float,
+        glance: NDArray,
     ) -> Sight:
         gain = -math.expm1(-elapsed / NOVELTY_SECONDS) if elapsed else float(not self._novelty)
         self._novelty += gain * (min(novelty, BLANK_NOVELTY) - self._novelty)
@@ -103,7 +111,7 @@ class Observer:
             looks *= self._fresh
         else:  # a view that has just appeared counts in full, moving or not
             looks, in_wait, self._in_view = 1.0, 1.0, True
-        return Sight(fit, looks, in_wait, elapsed, active, not moved, lost, view)
+        return Sight(fit, looks, in_wait, elapsed, active, not moved, lost, view, glance)
 
 
 def _by_view(views: list[str], values: Mapping[str, NDArray]) -> NDArray:

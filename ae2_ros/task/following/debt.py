@@ -1,0 +1,44 @@
+"""What a run that has gone wrong must do again."""
+
+from dataclasses import dataclass
+
+from ae2_ros.task.estimate import Fault
+from ae2_ros.task.following.route import Route, Visit
+
+FASTEST = 3.0  # times the usual pace: ground that is gained faster is not yet believed
+
+
+@dataclass
+class Debt:
+    """A stretch of the route, by position. The robot must go back before it, and through it."""
+
+    fault: Fault
+    since: float
+    until: float
+    age: float  # seconds
+    visit: Visit | None = None  # that went wrong: another branch does not make up for it
+    redone: float | None = None  # how far it has been done again, once that has begun
+
+    def add(self, other: "Debt", may_rename: bool) -> None:
+        """Something else has gone wrong meanwhile, so any try to put this right starts anew."""
+        if other.fault is Fault.SKIPPED:
+            self.since = min(self.since, other.since)
+            self.until = self.until if self.redone is None else other.until
+            if may_rename and self.fault is not other.fault:
+                self.fault, self.until, self.visit = other.fault, other.until, None
+        elif self.redone is not None:
+            self.since, self.until = max(self.since, other.since), min(self.until, other.until)
+        self.redone, self.age = None, max(self.age, other.age)
+
+    def repay(self, route: Route, elapsed: float, leap: float) -> bool:
+        """Note where the route is now, and say whether all is repaid. A `leap` repays nothing."""
+        if self.redone is None:
+            if route.position <= self.since:
+                self.redone = route.position
+                route.forget_ahead()
+            return False
+        self.redone = min(route.position, max(self.redone, self.since - leap) + FASTEST * elapsed)
+        if route.position - self.redone > leap:
+            self.redone = None
+            return False
+        return self.redone >= self.until and (not self.visit or route.has(self.visit))
