@@ -16,7 +16,7 @@ from ae2_ros.task.graph import StepGraph
 from ae2_ros.task.places import Places
 
 FRAMES, FRAMES_A_STEP = 100, 25  # of each clip are aligned: whichever is more
-LOOKS, LOOKS_A_STEP = 60.0, 10.0  # independent looks that a whole clip is worth, likewise
+LOOKS, LOOKS_A_STEP = 60.0, 6.0  # independent looks that a whole clip is worth, likewise
 RESTING = 0.3  # how densely a rest is sampled, beside work
 STILLNESS = 3.0  # nats a look for a wait while at rest, and against it while at work
 SMOOTH_ROUNDS, SHARP_ROUNDS = 6, 4

@@ -15,8 +15,8 @@ from ae2_ros.task.places import Places
 PROFILE = 12  # values in a step
 CUTS = np.linspace(0.04, 0.96, 47)[:, None]  # of two steps' joint work
 STAYING = 30.0  # against leaving the place that the pictures chose
-NEAR = 0.03  # of two steps' joint work
-REST_WEIGHT, ONSET_WEIGHT = 0.1, 0.2
+NEAR = 0.05  # of two steps' joint work
+REST_WEIGHT, ONSET_WEIGHT = 0.25, 0.45
 SOFTNESS = 0.02  # cuts whose scores differ by less are averaged
 SWEEPS = 2
 

@@ -11,7 +11,7 @@ from ae2_ros.task.fit.clips import FittedClip
 from ae2_ros.task.fit.regression import blurred
 from ae2_ros.task.places import Places
 
-SPREAD = 0.15  # of a step
+SPREAD = 0.25  # of a step
 SHUFFLES = 24
 # From no weight to full weight, by how far the runs' fit stands above that of the shuffles:
 STANDING = (2.5, 3.5)  # in the shuffles' standard deviations
