@@ -127,7 +127,7 @@ class View:
         )
         with np.errstate(invalid="ignore"):  # clips that never change have no variance to explain
             found.fit(sample)
-        return mean, found.components_.T / np.sqrt(found.explained_variance_.sum() + 1e-8)
+        return mean, found.components_.T / np.sqrt(found.explained_variance_.sum() + 1e-4)
 
 
 def even_out(steps: Sequence[NDArray], parts: Sequence[NDArray], work: Sequence[NDArray]) -> None:

@@ -15,13 +15,12 @@ from ae2_ros.task.fit.limits import (
     best_temperature,
     limits_of,
     open_limits,
-    outlying,
     replay,
     usual_distances,
     usual_scales,
 )
 from ae2_ros.task.fit.readouts import fit_readouts
-from ae2_ros.task.fit.screening import screen_pictures
+from ae2_ros.task.fit.screening import screen_pictures, screen_replays
 from ae2_ros.task.fit.steps import Steps, find_steps
 from ae2_ros.task.fit.timing import as_performed, usual_seconds
 from ae2_ros.task.following.smoothing import hindsight
@@ -32,7 +31,7 @@ from ae2_ros.task.observation.readout import Readout
 from ae2_ros.task.places import Places
 from ae2_ros.task.references import Reference
 
-MOST_REPLAYS = 16
+MOST_REPLAYS = 24
 MOST_EXAMPLE_RUNS = 40
 
 
@@ -93,17 +92,20 @@ class _Fitting:
         steps = find_steps(self._views)
         warnings += steps.warnings
 
+        model, replays = self._learn(steps)
+        if doubts := list(screen_replays(model.graph, replays)):
+            warnings += doubts
+            model, replays = self._learn(steps)
+        return self._conclude(model, steps, replays, warnings)
+
+    def _learn(self, steps: Steps) -> tuple[Model, list[Replay]]:
+        """A model of all that is good in the clips, and the whole runs' left-out replays."""
         model, left_out = self._observe(steps)
         if unplaced := [c for c in self._clips.values() if c.good_until and (c.steps < 0).all()]:
             for clip in unplaced:
                 self._place(model, clip)
             model, left_out = self._observe(steps)
-        replays = self._replay(model, left_out)
-        if odd := [own for own in outlying(replays) if not own.run.reference.outcome]:
-            warnings += map(self._cut_short, odd)
-            model, left_out = self._observe(steps)
-            replays = self._replay(model, left_out)
-        return self._conclude(model, steps, replays, warnings)
+        return model, self._replay(model, left_out)
 
     def _observe(self, steps: Steps) -> tuple[Model, dict]:
         """A model of the clips as they are placed now, and each run's left-out readout."""
@@ -147,14 +149,6 @@ class _Fitting:
             replay(model, run, left_out[run], numbers.get(run.reference, -1))
             for run in runs[:: -(-len(runs) // MOST_REPLAYS)]
         ]
-
-    def _cut_short(self, odd: Replay) -> str:
-        odd.run.good_until = max(odd.run.good_from + odd.extremes.oddest_at - 3.0, 0.0)
-        return (
-            f"{odd.run.reference.name} seems to go wrong at about "
-            f"{odd.run.good_from + odd.extremes.oddest_at:.0f} s, and only what comes before is "
-            "used. Mark it failed or succeeded in outcomes.csv."
-        )
 
     def _conclude(
         self, model: Model, steps: Steps, replays: Sequence[Replay], warnings: list[str]

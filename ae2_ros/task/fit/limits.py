@@ -20,7 +20,6 @@ MEASURED_FRAMES = 24  # of each run in each step
 MEASURED_IN_ALL = 150
 LEAST_SPREAD = 0.25  # of log distances
 LEAST_ODDNESS, ODDNESS_MARGIN = 0.55, 1.15
-OUTLYING = 3.0  # times the median run's oddness
 TEMPERATURES = np.geomspace(1, 20, 40)
 
 
@@ -90,15 +89,6 @@ def open_limits(places: Places) -> Limits:
     graph, step = places.graph, places.usual_step
     patience, proof = min(0.3 * step, 1.0), min(0.15 * graph.duration, step)
     return Limits(finish=2.0, finish_at_rest=2.0, patience=patience, proof=proof)
-
-
-def outlying(replays: Sequence[Replay]) -> list[Replay]:
-    """The runs that look far odder than the others do."""
-    peaks = [own.extremes.oddness for own in replays]
-    limit = max(OUTLYING * np.median(peaks), 1.5 * LEAST_ODDNESS)
-    return [
-        own for own, peak in zip(replays, peaks, strict=True) if len(peaks) > 4 and peak > limit
-    ]
 
 
 def limits_of(places: Places, good: Sequence[Extremes], failed: Sequence[Extremes] = ()) -> Limits:

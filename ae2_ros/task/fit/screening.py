@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ae2_ros.task.fit.clips import FittedClip
+from ae2_ros.task.fit.limits import LEAST_ODDNESS, Replay
 from ae2_ros.task.graph import StepGraph, stretches
 from ae2_ros.task.observation.motion import USUAL
 
@@ -17,6 +18,7 @@ FOREIGN = 2.2  # times the usual distance between runs
 SHORTER, CLOSER = 0.87, 0.6
 UNLIKE = 1.6  # times longer or shorter than three standard deviations of the others allow
 LEAST_CLIPS = 4  # with fewer, none can be called unlike the others
+OUTLYING = 3.0  # times the median run's oddness
 FUMBLING = 3.0  # times as long as the other runs take to get going
 
 
@@ -111,6 +113,29 @@ def screen_starts(graph: StepGraph, runs: Sequence[FittedClip]) -> Iterator[str]
             yield (
                 f"{run.reference.name} begins with long fumbling, and is used from "
                 f"{run.good_from:.1f} s on. Cut it there, or mark it exclude in outcomes.csv."
+            )
+
+
+def screen_replays(graph: StepGraph, replays: Sequence[Replay]) -> Iterator[str]:
+    """Cut short the runs in which a tracker that knows the others sees no end, or much oddness."""
+    if len(replays) <= LEAST_CLIPS:
+        return
+    oddest = max(
+        OUTLYING * np.median([own.extremes.oddness for own in replays]), 1.5 * LEAST_ODDNESS
+    )
+    reached = np.array([graph.edges[own.said.max(initial=0) + 1] for own in replays])
+    for own, part in zip(replays, reached, strict=True):
+        run, at = own.run, own.run.good_from + own.extremes.oddest_at
+        if run.reference.outcome:
+            continue
+        if part < SHORTER < np.median(reached) and not run.is_labelled:
+            run.steps[:] = -1
+            yield _set_aside(run, run.stamps[-1], "stops early")
+        elif own.extremes.oddness > oddest:
+            run.good_until = max(at - 3.0, 0.0)
+            yield (
+                f"{run.reference.name} seems to go wrong at about {at:.0f} s, and only what comes "
+                "before is used. Mark it failed or succeeded in outcomes.csv."
             )
 
 

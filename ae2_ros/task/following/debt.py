@@ -25,7 +25,8 @@ class Debt:
             self.since = min(self.since, other.since)
             self.until = self.until if self.redone is None else other.until
             if may_rename and self.fault is not other.fault:
-                self.fault, self.until, self.visit = other.fault, other.until, None
+                self.fault, self.since, self.until = other.fault, other.since, other.until
+                self.visit = None
         elif self.redone is not None:
             self.since, self.until = max(self.since, other.since), min(self.until, other.until)
         self.redone, self.age = None, max(self.age, other.age)
