@@ -88,7 +88,7 @@ class Alignment:
         if self._others and not self._own:
             beliefs = self._match_motion(beliefs)
         if len(self._clips) > 1:
-            beliefs = self._refine(beliefs, 0.0, SHARP_ROUNDS, jumps=True)
+            beliefs = self._refine(beliefs, guided, SHARP_ROUNDS, jumps=True)
         self._conclude(beliefs)
 
     def _expect(self, trust: float) -> StepGraph:
@@ -149,9 +149,7 @@ class Alignment:
         evidence = (self._looks * (evidence + self._stillness))[..., places.look]
         return self._dynamics.posteriors(evidence, np.ones(evidence.shape[1]), self._activity, end)
 
-    def _refine(
-        self, beliefs: NDArray, guided: NDArray | float, rounds: int, jumps: bool
-    ) -> NDArray:
+    def _refine(self, beliefs: NDArray, guided: NDArray, rounds: int, jumps: bool) -> NDArray:
         places = self.places
         codes, blur = look_codes(places, jumps), blurred(places, jumps)
         for _ in range(rounds):
@@ -188,8 +186,9 @@ class Alignment:
         stir = self._at_rows([clip.stir for clip in self._clips])
         pictures = max(grounds.pictures, grounds.bridge)
         stiffness = STIFFNESS * np.sqrt(self._kinship * 20 / len(steps))
+        grounds.contrast = grounds.guide.contrast(places, steps) if grounds.guide else {}
         grounds.motion = match_motion(
-            places, self._others, stir, work, steps, parts, pictures, stiffness
+            places, self._others, stir, work, steps, parts, pictures, grounds.contrast, stiffness
         )
         visits = np.append(places.graph.visits, 1.0)[: len(places.parts)].clip(min=0.1)
         spent = np.bincount(steps.ravel(), work.ravel(), len(visits)) / len(steps) / visits

@@ -1,7 +1,7 @@
 """Move a boundary in all aligned runs at once: by the demonstrations' motion, or by a label."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -14,7 +14,7 @@ from ae2_ros.task.places import Places
 
 PROFILE = 12  # values in a step
 CUTS = np.linspace(0.04, 0.96, 47)[:, None]  # of two steps' joint work
-STAYING = 30.0  # against leaving the place that the pictures chose
+STAYING = 24.0  # against leaving the place that the pictures chose
 NEAR = 0.05  # of two steps' joint work
 REST_WEIGHT, ONSET_WEIGHT = 0.25, 0.45
 SOFTNESS = 0.02  # cuts whose scores differ by less are averaged
@@ -31,13 +31,15 @@ def match_motion(
     steps: NDArray[np.int64],
     parts: NDArray[np.float64],
     pictures: float,
+    contrast: Mapping[Join, float],
     stiffness: float,
 ) -> dict[Join, float]:
     """Recut the runs' (runs, frames) `steps` and `parts` in place, to where both views move alike.
 
     Where the `pictures` have no weight, the motion all through two steps places the boundary
     between them. Where they have, it only goes to a nearby rest or start of motion, as the
-    demonstrations' does. Gives the correlation of the two views' motion around each boundary.
+    demonstrations' does, and the less far the more `contrast` they show between the two steps.
+    Gives the correlation of the two views' motion around each boundary.
     """
     fine = Places(places.graph, [PROFILE] * len(places.parts))
     shown = by_look(fine, labelled, np.concatenate([c.stir[c.steps >= 0] for c in labelled]), 0.06)
@@ -68,7 +70,7 @@ def match_motion(
         rests = max(-(shown[before, -1] + shown[after, 0]) / 2, 0)
         starts = np.clip(shown[after, 1:4].mean() - shown[before, -3:].mean(), -1, 1)
         local = near @ (ONSET_WEIGHT * starts * onset[inside] - REST_WEIGHT * rests * stir[inside])
-        local -= STAYING * (CUTS[:, 0] - now) ** 2
+        local -= STAYING * (1 + contrast.get((before, after), 0.0) ** 2) * (CUTS[:, 0] - now) ** 2
         score = (1 - pictures) * whole + pictures * local
         chances = np.exp((score - score.max()) / SOFTNESS)
         best = round(chances @ np.arange(len(CUTS)) / chances.sum())

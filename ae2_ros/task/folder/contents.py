@@ -82,7 +82,7 @@ def put_together(
         Usual(arrays["usual/means"], arrays["usual/spreads"]) if "usual/means" in arrays else None,
         Check(**check),
         described["training"],
-        tuple(described.get("scales", ())),
+        tuple(described["scales"]),
     )
 
 

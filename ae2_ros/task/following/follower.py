@@ -29,18 +29,19 @@ class Watch:
     def __init__(self, model: Model, without: int = -1) -> None:
         self._model, self._without = model, without
         self._view = model.references[model.check.good_runs[0]].view if model.scales else None
+        self._moments = model.moments if model.scales else None
         self.judge = Judge(model.places, model.limits)
-        self._oddness = Oddness(model.places) if model.scales else None
+        self._oddness = Oddness(model.places)
         self._unwatched, self.odd = 0.0, 0.0
         self.region: tuple[float, ...] = ()
 
     def update(self, step: int, part: float, sight: Sight, descriptor: NDArray) -> None:
         """Note one frame that is not lost."""
         self._unwatched += sight.elapsed
-        if self._oddness and self._unwatched >= CLOSE_LOOK_SECONDS:
+        if self._moments and self._unwatched >= CLOSE_LOOK_SECONDS:
             self.odd = 0.0
             if sight.view == self._view and step < len(self._model.graph.phases):
-                distances = self._model.moments.distances(
+                distances = self._moments.distances(
                     descriptor, sight.glance, step, part, self._without
                 )
                 self.odd = self._oddness.update(*distances, min(self._unwatched, 1.0))
