@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from ae2_ros import Tracker
 from ae2_ros.recordings import TaskOptions, load_task
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -67,23 +68,13 @@ def test_the_script_s_first_run_is_the_sample_s_and_both_cameras_share_it(
     assert exo.labels.starts == pytest.approx(sample.clips[0].labels.starts, abs=0.11)
 
 
-def test_a_drop_is_made_good_only_if_the_witness_reports_it(example, simulator):
-    run, task = example("retry_dropped_block").run, example("bin_picking")
+def test_a_drop_is_made_good_only_by_the_script_that_watches_for_faults(example, simulator):
+    script, tracker = example("retry_dropped_block"), Tracker.load("sample")
 
-    def truth(_):
-        return task.PHASES.index(task.true_phase(simulator)) / len(task.PHASES)
-
-    def outcome(witness, drop):
-        result = run(simulator, witness, seed=1, drop=drop)
+    def outcome(alarm, drop):
+        result = script.run(simulator, alarm, seed=1, drop=drop)
         return result.success, result.retries
 
-    assert outcome(truth, drop=True) == (True, 1)
-    assert outcome(truth, drop=False) == (True, 0)
-    assert outcome(lambda now: now / 10, drop=True) == (False, 0)
-
-
-def test_the_alarm_rings_for_a_setback_or_a_lost_view_but_only_while_holding(example):
-    alarm = example("retry_dropped_block").DropAlarm()
-    assert not any(alarm.rings("grasp", progress) for progress in (0.9, 0.1, np.nan))
-    said = [alarm.rings("carry", progress) for progress in (0.5, 0.45, np.nan, 0.55, 0.4)]
-    assert said == [False, False, True, False, True]
+    assert outcome(script.new_fault(tracker, simulator), drop=True) == (True, 1)
+    assert outcome(script.new_fault(tracker, simulator), drop=False) == (True, 0)
+    assert outcome(lambda _: False, drop=True) == (False, 0)
