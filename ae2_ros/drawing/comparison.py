@@ -100,7 +100,7 @@ def _draw_words(canvas: NDArray[np.uint8], estimate: Estimate, graph: StepGraph)
         scale = 1.0 if fits(estimate.phase, _HEADLINE.width, 1.0) else 0.7
         write(canvas, _HEADLINE, estimate.phase, phase_colour(estimate.step), scale)
     place = f"step {estimate.step + 1} of {len(graph.phases)}"
-    if estimate.repetition >= 0 and any(a <= estimate.step <= b for a, b in graph.loops):
+    if estimate.repetition >= 0 and graph.loop_of(estimate.step):
         place += f" | turn {estimate.repetition + 1}"
     write(canvas, _PLACE, place, scale=0.6, align=1.0)
     figures = f"progress {estimate.progress:.0%}"

@@ -60,14 +60,9 @@ class Attempt:
             self._move(estimate)
         return self
 
-    def loop_of(self, step: int) -> range:
-        """The steps that are repeated together with `step`; none if it is in no loop."""
-        loops = (range(first, last + 1) for first, last in self.graph.loops)
-        return min((loop for loop in loops if step in loop), key=len, default=range(0))
-
     def next_visit(self, step: int) -> Visit:
         """The visit to `step` that is on now or comes next; if none can come, the latest."""
-        if self.place is None or self.place.step not in self.loop_of(step):
+        if self.place is None or self.place.step not in self.graph.loop_of(step):
             return Visit(step, max((v.turn for v in self._furthest if v.step == step), default=0))
         return Visit(step, self.place.turn + self.is_behind(Visit(step, self.place.turn)))
 
@@ -75,12 +70,10 @@ class Attempt:
         """Whether the robot has gone on from `visit`."""
         if self.place is None or visit == self.place or self._is_later(visit):
             return False
-        in_other_turn = visit.turn != self.place.turn and visit.step in self.loop_of(
-            self.place.step
-        )
-        if self._in_either_order(visit.step, self.place.step) and not in_other_turn:
-            return self._furthest.get(visit, 0.0) >= PERFORMED
-        return True
+        step, turn = self.place
+        if visit.turn < turn and visit.step in self.graph.loop_of(step):
+            return True
+        return self.graph.precedes(visit.step, step) or self._furthest.get(visit, 0) >= PERFORMED
 
     def standing(self, visit: Visit) -> Standing:
         """Whether `visit` has been reached."""
@@ -88,7 +81,7 @@ class Attempt:
             return Standing.REACHED if visit == self.place else Standing.AHEAD
         if visit in self._furthest:
             return Standing.REACHED
-        loop = self.loop_of(visit.step)
+        loop = self.graph.loop_of(visit.step)
         turns = max((seen.turn for seen in self._furthest if seen.step in loop), default=0)
         if visit.step in self.graph.optional or visit.turn > turns:
             return Standing.LEFT_OUT
@@ -106,7 +99,7 @@ class Attempt:
 
     def _move(self, estimate: Estimate) -> None:
         if self._under_way or self._can_open(estimate.step):
-            turn = estimate.repetition if self.loop_of(estimate.step) else 0
+            turn = estimate.repetition if self.graph.loop_of(estimate.step) else 0
             self.place = Visit(estimate.step, turn)
             self._furthest = {  # a robot that goes back has the later steps to do again
                 visit: part for visit, part in self._furthest.items() if not self._is_later(visit)
@@ -115,17 +108,12 @@ class Attempt:
             self._furthest[self.place] = max(part, estimate.phase_progress)
 
     def _can_open(self, step: int) -> bool:
-        return all(
-            earlier in self.graph.optional or self._in_either_order(earlier, step)
-            for earlier in range(step)
-        )
+        required = set(range(step)) - set(self.graph.optional)
+        return not any(self.graph.precedes(earlier, step) for earlier in required)
 
     def _is_later(self, visit: Visit) -> bool:
         assert self.place is not None
         step, turn = self.place
-        if visit.turn != turn and visit.step in self.loop_of(step):
+        if visit.turn != turn and visit.step in self.graph.loop_of(step):
             return visit.turn > turn
-        return visit.step > step and not self._in_either_order(visit.step, step)
-
-    def _in_either_order(self, one: int, other: int) -> bool:
-        return (one, other) in self.graph.unordered or (other, one) in self.graph.unordered
+        return self.graph.precedes(step, visit.step)

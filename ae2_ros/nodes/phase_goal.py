@@ -53,7 +53,7 @@ class PhaseGoal:
 
     def _steps(self, attempt: Attempt) -> list[int]:
         named = [step for step, name in enumerate(attempt.graph.phases) if name == self.phase]
-        return [step for step in named if self.repetition <= 0 or attempt.loop_of(step)]
+        return [step for step in named if self.repetition <= 0 or attempt.graph.loop_of(step)]
 
     def _refusal(self, attempt: Attempt) -> str:
         choices = dict.fromkeys((*attempt.graph.phases, State.DONE.value))

@@ -122,3 +122,16 @@ def test_the_last_attempts_picture_reaches_nothing_after_reset(waiter):
     reached = waiter.check(ended, "SUCCEEDED", "REACHED", "carry")
     assert reached.phase == "carry"
     assert reached.header.stamp.sec >= 1007
+
+
+def test_a_fault_is_published_and_aborts_the_goal_that_asks_for_it(waiter):
+    (_, strict), (_, lenient) = waiter.send("done", fault_timeout=0.1), waiter.send("done")
+    rig = waiter.rig
+    last = rig.play(toy_run((0, 0), (3.6, 0.6), (5, 0), (8, 0)))[-1]  # it gives up, and goes home
+    assert (last.state, last.fault) == (last.TRACKING, "abandoned")
+    rig.until(lambda: {"", "abandoned"} <= set(rig.values("fault")))
+    assert waiter.check(strict, "ABORTED", "FAULT", "A fault stands", showing=toy_frame(0.0)).fault
+    assert not lenient.done()
+
+    rig.play(WITH_REST, epoch=last.header.stamp.sec + 100)
+    assert waiter.check(lenient, "SUCCEEDED", "REACHED", "done").fault == ""

@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 from ros_images import ENCODINGS, compressed_image, pixels_in, raw_image, stamped
 from sensor_msgs.msg import CompressedImage, Image
-from toy_task import toy_frame, toy_run
+from toy_task import build_toy_model, toy_frame, toy_run
 
 from ae2_ros.drawing import VideoWriter
 from ae2_ros.nodes.stamps import stamp_seconds
 from ae2_ros.recordings import decode_image, open_recording
+from ae2_ros.task import write_model
 
 LIVE_CENTRE, DEMONSTRATION_ROW = (186, 216), (186, slice(432, 832))  # in the side-by-side
 
@@ -94,6 +95,25 @@ def test_the_visualizer_shows_and_records_the_matching_moment(make_rig, request,
     has_messages = built == "workspace"
     assert rig.node.count_publishers("estimate") == has_messages
     assert tracker.log.count("colcon build --base-paths") == (not has_messages)
+
+
+def test_a_copy_over_the_model_harms_neither_node_nor_the_recording(rig, toy_model, tmp_path):
+    folder, new = shutil.copytree(toy_model, tmp_path / "model"), tmp_path / "new"
+    write_model(build_toy_model(("open", "pour")), new)
+    visualizer = rig.start("visualizer", record=tmp_path / "view.mp4")
+    tracker = rig.start_tracker(model=folder, frame_timeout=3600.0)
+    rig.listen(Image, "debug_image")
+    rig.add_camera()
+    stamps = itertools.count(1000, 0.1)
+    drawn(rig, raw_image(toy_frame(0.1)), stamps)
+    for file in new.iterdir():  # in place, as cp writes, and not yet to the end
+        (folder / file.name).write_bytes(file.read_bytes()[:10])
+    drawn(rig, raw_image(toy_frame(0.2)), itertools.count(12_000, 0.1))  # and the clock is set
+    visualizer.close()
+    assert visualizer.wait() == 0
+    stamps = [stamp for _, stamp in open_recording(tmp_path / "view.mp4").frames()]
+    assert len(stamps) >= 2 and stamps[-1] < 1000
+    assert tracker.popen.poll() is None
 
 
 def test_the_visualizer_waits_for_a_model_that_is_half_copied(rig, toy_model, tmp_path):
