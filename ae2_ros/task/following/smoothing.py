@@ -68,7 +68,7 @@ def smooth(model: Model, seen: Embedded, without: int = -1) -> Smoothed:
         done |= judge.done and not sight.lost
         moves = sight.activity > 0.5 and not (done or sight.lost or step in model.graph.waits)
         route, work = judge.route, sight.elapsed * moves
-        rows.append((route.progress, route.steps[-1], route.repetition, route.position, work))
+        rows.append((judge.progress, route.steps[-1], route.repetition, route.position, work))
         if judge.fault != standing:
             began = faults.pop()[1] if standing else stamp
             faults.append((judge.fault or standing, began, not judge.fault))
