@@ -58,7 +58,7 @@ class Judge:
         self._debt: Debt | None = None
         self._peak_visit = self.route.visit
         self.progress = self._behind = self._afar = 0.0
-        self._peak = self._worked = self._earned = self._stuck = self._still = 0.0
+        self._peak = self._worked = self._earned = self._stuck = self._still = self._frozen = 0.0
 
     def update(self, step: int, part: float, sight: Sight, oddness: float) -> None:
         """Note a frame at this `part` of `step`, which may be the one after the task."""
@@ -66,6 +66,7 @@ class Judge:
         over = step == len(self._graph.phases)
         work = sight.elapsed * (1.0 if step in self._graph.waits else sight.activity)
         self._still = self._still + sight.elapsed if sight.activity < 0.5 else 0.0
+        self._frozen = self._frozen + sight.elapsed if sight.frozen else 0.0
         self._worked += min(work, LONGEST_GAP)
         if over and self.route.steps[-1] not in self._last:
             step = max(self._last)
@@ -91,7 +92,7 @@ class Judge:
             return
         self._watch(step, part, sight.elapsed, oddness)
         self.fault = self._fault(step, part)
-        self.done = not (self._debt or sight.frozen) and self._is_finished(step, part, over)
+        self.done = not self._debt and self._is_finished(step, part, over)
         self.fault = "" if self.done else self.fault
         has_leapt = self._debt and self._debt.fault is Fault.SKIPPED and self._debt.redone is None
         self.progress = min(self.progress if has_leapt else 1.0, self.route.progress)
@@ -191,9 +192,9 @@ class Judge:
         limits = self._limits
         if step not in self._last or self._earned < limits.proof:
             return False
-        if self.route.seen_share < limits.least_seen:
+        if self.route.seen_share < limits.least_seen or self._frozen > limits.patience / 2:
             return False
         if self._graph.afterwards:
             return over
         resting = self._still >= limits.patience / 2 and step not in self._graph.waits
-        return part >= (limits.finish_at_rest if resting else limits.finish)
+        return part >= (limits.finish_at_rest if resting and not self._frozen else limits.finish)
