@@ -13,6 +13,7 @@ FITTED_FRAMES = 500
 FOLDS = 4
 USUAL_QUANTILE = 0.98  # of left-out frames' novelty
 MARGIN = 1.3
+TIE = 0.01  # where the two views look alike, a frame is the robot's
 LEAST_LIMIT = 0.04
 LONE_CLIP_LIMIT = 0.15  # with one clip, none can be left out to measure the limit
 BLANK_NOVELTY = 3.0
@@ -56,7 +57,8 @@ class Appearance:
         if not descriptors.size:  # a clip that a model of format 1 has learned from
             return np.zeros(len(descriptors), np.intp), np.zeros(len(descriptors), np.float32)
         left = 1 - np.square(self.bases @ descriptors.T).sum(1)
-        views, least = left.argmin(0), left.min(0)
+        outside = np.array([[view != "ego"] for view in self.views])
+        views, least = np.where(outside, MARGIN * left + TIE, left).argmin(0), left.min(0)
         is_blank = 1 - np.square(self.blanks @ descriptors.T).max(0, initial=0) < least
         return views, np.maximum(least / np.array(self.limits)[views], BLANK_NOVELTY * is_blank)
 
