@@ -10,6 +10,7 @@ import numpy as np
 from ae2_ros.encoder.frames import fit_frame
 from ae2_ros.errors import Ae2Error
 from ae2_ros.imitation.earnings import Earnings
+from ae2_ros.imitation.familiarity import TOLERANCE
 from ae2_ros.task import Estimate, State
 from ae2_ros.task.following.follower import Follower
 from ae2_ros.tracker import Tracker
@@ -36,8 +37,8 @@ class ProgressReward(gym.Wrapper, gym.utils.RecordConstructorArgs):
             Without it the frame is `env.render()`, which needs `render_mode="rgb_array"`.
         fps: The environment's steps a second, if not its `metadata["render_fps"]`.
         bonus: Paid once an episode, when it is `done` and all its progress has been earned.
-        tolerance: How unlike the good runs a frame may be and still earn, in standard deviations.
-            With `math.inf`, every frame that is not lost does.
+        tolerance: How much further from the good runs than the first frame a frame may lie and
+            still earn, where they lie at 1 from each other. With `math.inf`, any frame does.
         device: Where the encoder runs: `auto`, `cuda` or `cpu`.
         threads: The encoder's threads. One suits many environments side by side.
     """
@@ -51,7 +52,7 @@ class ProgressReward(gym.Wrapper, gym.utils.RecordConstructorArgs):
         camera: Callable[[Any], Any] | None = None,
         fps: float | None = None,
         bonus: float = 1.0,
-        tolerance: float = 2.5,
+        tolerance: float = TOLERANCE,
         device: str = "auto",
         threads: int | None = 1,
     ) -> None:
@@ -114,4 +115,4 @@ class ProgressReward(gym.Wrapper, gym.utils.RecordConstructorArgs):
         (estimate,) = self._follower.follow(seen)
         if estimate.state is State.LOST:
             return estimate, 0.0
-        return estimate, self._earnings.update(estimate, seen.descriptors[0])
+        return estimate, self._earnings.update(estimate, seen)

@@ -1,7 +1,6 @@
 import math
 import subprocess
 import sys
-from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
@@ -9,12 +8,12 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from toy_task import SECONDS, build_toy_model, toy_frame
+from long_task import RATE, Move, long_model, perform
+from toy_task import SECONDS, toy_frame
 
 from ae2_ros import Ae2Error, State
 from ae2_ros.imitation import ProgressReward
 from ae2_ros.task import write_model
-from ae2_ros.task.observation.deviation import CELLS, Usual
 
 FPS = 10
 RUN = round(SECONDS * FPS)  # steps
@@ -87,19 +86,17 @@ def test_a_lost_view_earns_nothing_and_hides_no_fall(toy_model):
     assert rewards.sum() == pytest.approx(estimates[-1].progress - estimates[0].progress)
 
 
-def test_frames_unlike_the_good_runs_earn_nothing(tmp_path):
-    def smudged(frame):  # once the bar has left the left edge
-        return frame + np.uint8(25) * (np.arange(64)[:, None] < 12) * (frame[0, :20].max() < 20)
+def test_going_through_the_motions_with_an_empty_gripper_earns_nothing(tmp_path):
+    def earned(empty, **settings):
+        moves = ["open", "take", Move("put", empty=empty)]
+        frames = [rgb for rgb, _ in perform(moves, seed=7)[0]]
+        film = iter(frames)
+        env = wrapped(tmp_path / "model", camera=lambda _: next(film), fps=RATE, **settings)
+        return play(env, (STAY, len(frames) - 1))[0][-4 * RATE :].sum()
 
-    usual = Usual(np.full((3, CELLS), -9, np.float32), np.ones((3, CELLS), np.float32))
-    write_model(replace(build_toy_model(), usual=usual), tmp_path / "model")
-    clean, _ = play(wrapped(tmp_path / "model"), (FORWARD, RUN))
-    odd, estimates = play(wrapped(tmp_path / "model", camera=smudged), (FORWARD, RUN))
-    assert clean.sum() > 1.8 and odd.sum() < 0.55 and estimates[-1].progress > 0.9
-    unchecked, _ = play(
-        wrapped(tmp_path / "model", camera=smudged, tolerance=math.inf), (FORWARD, RUN)
-    )
-    assert unchecked.sum() > 0.9
+    write_model(long_model(), tmp_path / "model")
+    assert earned(empty=False) > 0.05 and earned(empty=True) <= 0
+    assert earned(empty=True, tolerance=math.inf) > 0.05
 
 
 def test_a_jump_ahead_is_paid_no_faster_than_three_times_the_usual_pace(toy_model):
