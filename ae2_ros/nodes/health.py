@@ -36,6 +36,10 @@ class Health:
         self._heard = self._changed = self._reported = time.monotonic()
         self._processed_before = self._lost_before = 0
 
+    def expect_frames(self) -> None:
+        """Time the camera's silence from now: the node was not listening until then."""
+        self._heard = self._changed = time.monotonic()
+
     def received(self, message: Any) -> None:
         """Count a frame that arrived."""
         self._received += 1
@@ -61,7 +65,7 @@ class Health:
         if listening:
             self._check_camera(now)
         else:
-            self._heard = self._changed = now
+            self.expect_frames()
         values = {**facts, **self._counts(now - self._reported)}
         status = DiagnosticStatus(
             level=DiagnosticStatus.WARN if self._problems else DiagnosticStatus.OK,

@@ -53,6 +53,10 @@ def plan(arguments: Mapping[str, str]) -> list[Process]:
         given["video"], plays = SAMPLE, True
 
     if "record" in given:
+        if not own["visualizer"]:
+            raise Ae2Error("record:= needs the visualizer, which visualizer:=false turns off.")
+        if not any(_sets("subscribers", file) for file in files):
+            given["subscribers"] = 2  # the visualizer too, or its video would lack the start
         played = [video_path(given["video"])] if "video" in given else []
         check_output(Path(given["record"]).expanduser(), SIDE_BY_SIDE, played)
 
@@ -78,7 +82,7 @@ def plan(arguments: Mapping[str, str]) -> list[Process]:
 
     processes = [node("tracker", settings.TRACKER, own["respawn"], vital=True)]
     if plays:
-        processes.append(node("player", _PLAYER, respawn=False, vital=True))
+        processes.append(node("player", settings.PLAYER, respawn=False, vital=True))
     if own["visualizer"]:
         records = "record" in given
         processes.append(node("visualizer", settings.VISUALIZER, own["respawn"], vital=records))

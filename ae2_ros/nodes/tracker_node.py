@@ -157,6 +157,7 @@ class TrackerNode(ManagedNode):
         self.get_logger().info(
             f"Loaded {folder} on {self._tracker.provider} in {self._precision}. Phases: {phases}."
         )
+        self._health.expect_frames()
 
     def _start_attempt(self, joined: bool = False) -> None:
         self._worker.reset()

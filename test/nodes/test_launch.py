@@ -65,11 +65,17 @@ def test_the_shipped_parameters_are_the_nodes_defaults():
         ({"params_file": "absent.yaml"}, "absent.yaml does not exist"),
         ({"respawn": "maybe"}, "true, false"),
         ({"threads": "many"}, "threads:=many"),
+        ({"record": "view.mp4", "visualizer": "false"}, "needs the visualizer"),
     ],
 )
 def test_bad_arguments_are_refused(arguments, cause):
     with pytest.raises(Ae2Error, match=cause):
         nodes(**arguments)
+
+
+def test_the_player_waits_for_a_visualizer_that_records(tmp_path):
+    player = nodes(record=str(tmp_path / "view.mp4"))["player"]
+    assert player["parameters"] == [{"video": "sample", "subscribers": 2}]
 
 
 def test_the_video_that_is_played_is_not_recorded_over(tmp_path):

@@ -1,6 +1,7 @@
 """Any camera works with default settings, and silence explains itself."""
 
 import itertools
+import re
 import signal
 
 import numpy as np
@@ -79,6 +80,11 @@ def test_silence_names_the_topic_its_publishers_and_the_alternatives(rig):
         assert f"No frames on {rig.namespace}/image (Image, reliable)" in told
         assert f"{rig.namespace}/rig (sensor_msgs/msg/Image, best_effort, volatile)" in told
         assert "/robot/wrist/image_raw" in told
+    loaded, warned = (
+        float(re.search(rf"\[([\d.]+)\] \S+: {start}", tracker.log)[1])
+        for start in ("Loaded", "No frames")
+    )
+    assert warned - loaded > 2.99  # the time that loading took is no silence
 
 
 def test_frames_lost_in_transport_are_counted_with_the_remedy(rig):
