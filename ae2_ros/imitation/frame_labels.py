@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ae2_ros.cache import cached, digest
 from ae2_ros.encoder import Embedded, Encoder
 from ae2_ros.imitation.credit import credited
+from ae2_ros.imitation.recovery import recovered
 from ae2_ros.recordings import Recording
 from ae2_ros.recordings.lerobot.episode import Episode
 from ae2_ros.task import Model
@@ -39,7 +40,8 @@ def label_frames(recording: Recording, number: int, tracker: Tracker) -> pa.Tabl
     else the first that was.
     """
     embedded, stamps = _embed(recording, tracker.encoder)
-    smoothed = smooth(tracker.model, embedded, _place_among_examples(recording, tracker.model))
+    model, own = tracker.model, _place_among_examples(recording, tracker.model)
+    smoothed = recovered(smooth(model, embedded, own), embedded, model, own)
     nearest = np.searchsorted((embedded.stamps[:-1] + embedded.stamps[1:]) / 2, stamps)
     faults = np.full(len(stamps), "", object)
     if smoothed.faults:
@@ -49,10 +51,10 @@ def label_frames(recording: Recording, number: int, tracker: Tracker) -> pa.Tabl
         indices = recording.dataset.rows(number).columns
     else:
         indices = [pa.nulls(len(stamps)), np.full(len(stamps), number), np.arange(len(stamps))]
-    progress = credited(smoothed, embedded.stamps, tracker.model)
+    progress = credited(smoothed, embedded.stamps, model)
     labels = [
         np.interp(stamps, embedded.stamps, progress).astype(np.float32),
-        np.array(tracker.model.graph.phases, object)[smoothed.step[nearest]],
+        np.array(model.graph.phases, object)[smoothed.step[nearest]],
         smoothed.lost[nearest],
         stamps,
         faults,

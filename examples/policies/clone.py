@@ -1,6 +1,7 @@
 """Does a policy get better with `ae2 label`? python examples/policies/clone.py FOLDER"""
 
 import csv
+import sys
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -67,6 +68,9 @@ def main(folder: Path, /, seeds: tuple[int, ...] = SEEDS, rollouts: int = 100) -
         for name, weights in weightings(episodes, progress, findings).items():
             policy = clone(states, actions, weights, seed)
             seconds[name].append(seconds_to_succeed(policy, rollouts))
+            print(
+                f"seed {seed}, {name}: {np.isfinite(seconds[name][-1]).mean():.0%}", file=sys.stderr
+            )
 
     print("| Trained on | Success | Each seed | Median seconds |\n|---|---|---|---|")
     rates = {name: np.isfinite(times).mean(1) for name, times in seconds.items()}

@@ -21,6 +21,7 @@ class Smoothed:
 
     progress: NDArray[np.float64]
     step: NDArray[np.int64]
+    part: NDArray[np.float64]  # of that step, from 0 to 1
     lost: NDArray[np.bool_]
     repetition: NDArray[np.int64]
     position: NDArray[np.float64]  # seconds of usual work from the start of the route
@@ -68,15 +69,16 @@ def smooth(model: Model, seen: Embedded, without: int = -1) -> Smoothed:
         done |= judge.done and not sight.lost
         moves = sight.activity > 0.5 and not (done or sight.lost or step in model.graph.waits)
         route, work = judge.route, sight.elapsed * moves
-        rows.append((judge.progress, route.steps[-1], route.repetition, route.position, work))
+        place = route.steps[-1], route.part, route.repetition, route.position
+        rows.append((judge.progress, *place, work))
         if judge.fault != standing:
             began = faults.pop()[1] if standing else stamp
             faults.append((judge.fault or standing, began, not judge.fault))
             standing = judge.fault
     done = done or _is_done_at_rest(model, watch, steps[-1], parts[-1], sights[-1])
-    progress, step_of_frame, turn, position, works = map(np.array, zip(*rows, strict=True))
+    progress, in_step, at_part, turn, position, works = map(np.array, zip(*rows, strict=True))
     worked = np.cumsum(works)
-    return Smoothed(progress, step_of_frame, lost, turn, position, worked, done, tuple(faults))
+    return Smoothed(progress, in_step, at_part, lost, turn, position, worked, done, tuple(faults))
 
 
 def _is_done_at_rest(model: Model, watch: Watch, step: int, part: float, last: Sight) -> bool:
