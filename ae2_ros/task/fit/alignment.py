@@ -22,7 +22,8 @@ STILLNESS = 3.0  # nats a look for a wait while at rest, and against it while at
 SMOOTH_ROUNDS, SHARP_ROUNDS = 6, 4
 RIDGE, FOLDS = 1.5, 12
 UNSEEN = 0.7  # of a good match: the evidence for a step that the view's labelled clips lack
-STIFFNESS = 0.05  # against durations unlike the demonstrations', for 20 runs at their pace
+# Against durations unlike the demonstrations', for 20 runs: at quite another pace, and at theirs.
+STIFFNESS = (0.025, 6.0)
 MOST_MISFIT = 30.0  # nats that one look can speak against a place
 JUDGED_RUNS = 10  # on which a guide earns its weight
 HABITS = Habits(setbacks=0.05, leaps=1e-9, restarts=0.0, late_start=1e-12)
@@ -185,7 +186,7 @@ class Alignment:
         work = np.maximum(self._activity, np.isin(steps, places.graph.waits)) + 0.05
         stir = self._at_rows([clip.stir for clip in self._clips])
         pictures = max(grounds.pictures, grounds.bridge)
-        stiffness = STIFFNESS * np.sqrt(self._kinship * 20 / len(steps))
+        stiffness = np.interp(self._kinship**6, (0, 1), STIFFNESS) * np.sqrt(20 / len(steps))
         grounds.contrast = grounds.guide.contrast(places, steps) if grounds.guide else {}
         grounds.motion = match_motion(
             places, self._others, stir, work, steps, parts, pictures, grounds.contrast, stiffness

@@ -120,9 +120,7 @@ def screen_replays(graph: StepGraph, replays: Sequence[Replay]) -> Iterator[str]
     """Cut short the runs in which a tracker that knows the others sees no end, or much oddness."""
     if len(replays) <= LEAST_CLIPS:
         return
-    oddest = max(
-        OUTLYING * np.median([own.extremes.oddness for own in replays]), 1.5 * LEAST_ODDNESS
-    )
+    oddest = max(OUTLYING * np.median([own.extremes.oddness for own in replays]), 2 * LEAST_ODDNESS)
     reached = np.array([graph.edges[own.said.max(initial=0) + 1] for own in replays])
     for own, part in zip(replays, reached, strict=True):
         run, at = own.run, own.run.good_from + own.extremes.oddest_at
