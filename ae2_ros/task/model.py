@@ -16,7 +16,6 @@ from ae2_ros.task.following.matching import Demonstrations
 from ae2_ros.task.following.outcome import Limits
 from ae2_ros.task.graph import StepGraph
 from ae2_ros.task.observation.appearance import Appearance
-from ae2_ros.task.observation.deviation import Examples, Usual
 from ae2_ros.task.observation.observer import Trust
 from ae2_ros.task.observation.oddness import Moments
 from ae2_ros.task.observation.readout import Readout
@@ -66,7 +65,6 @@ class Model:
     habits: Habits = field(default_factory=Habits)
     trust: Trust = field(default_factory=Trust)
     limits: Limits = field(default_factory=Limits)
-    usual: Usual | None = None  # without it, no frame is odd
     check: Check = field(default_factory=Check)
     training: Mapping[str, Any] = field(default_factory=dict)  # the encoder's settings
     scales: tuple[float, ...] = ()  # of `moments`; without them, no frame is odd
@@ -102,12 +100,6 @@ class Model:
     def dynamics(self) -> Dynamics:
         """How a run moves through the places."""
         return Dynamics(self.places, self.habits)
-
-    @cached_property
-    def examples(self) -> Examples:
-        """What each step looks like in a good run."""
-        runs = [self.references[index] for index in self.check.good_runs]
-        return Examples(self.places, runs, self.appearance.drifts)
 
     @cached_property
     def moments(self) -> Moments:

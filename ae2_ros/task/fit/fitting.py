@@ -16,7 +16,6 @@ from ae2_ros.task.fit.limits import (
     limits_of,
     open_limits,
     replay,
-    usual_distances,
     usual_scales,
 )
 from ae2_ros.task.fit.readouts import fit_readouts
@@ -135,7 +134,7 @@ class _Fitting:
             check=Check(good_runs=tuple(map(list(self._references).index, good))),
             training=self._training,
         )
-        return replace(model, usual=usual_distances(model), scales=usual_scales(model)), left_out
+        return replace(model, scales=usual_scales(model)), left_out
 
     def _place(self, model: Model, clip: FittedClip) -> None:
         """Put a clip on the graph by what the aligned ones have taught, wherever it stops."""

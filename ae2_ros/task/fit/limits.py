@@ -10,15 +10,12 @@ from ae2_ros.task.fit.clips import FittedClip
 from ae2_ros.task.following.follower import Follower
 from ae2_ros.task.following.outcome import Extremes, Limits
 from ae2_ros.task.model import Model
-from ae2_ros.task.observation.deviation import CELLS, Usual
-from ae2_ros.task.observation.oddness import Moments
+from ae2_ros.task.observation.oddness import CELLS, Moments
 from ae2_ros.task.observation.readout import Readout
 from ae2_ros.task.places import Places
 
 REPLAY_PERIOD = 0.2  # seconds between the frames of a replay
-MEASURED_FRAMES = 24  # of each run in each step
-MEASURED_IN_ALL = 150
-LEAST_SPREAD = 0.25  # of log distances
+MEASURED_FRAMES = 150
 LEAST_ODDNESS, ODDNESS_MARGIN = 0.55, 1.15
 TEMPERATURES = np.geomspace(1, 20, 40)
 
@@ -34,26 +31,6 @@ class Replay:
     extremes: Extremes
 
 
-def usual_distances(model: Model) -> Usual | None:
-    """How far the good runs are from the others. That takes three runs, and their descriptors."""
-    runs = [model.references[index] for index in model.check.good_runs]
-    if len(runs) < 3 or any(run.seen.descriptors.shape[1] < CELLS**2 for run in runs):
-        return None
-    found = []
-    for step in range(len(model.graph.phases)):
-        own = [np.zeros((0, CELLS), np.float32)]
-        for number, run in enumerate(runs):
-            if len(rows := np.flatnonzero(run.steps == step)):
-                rows = rows[:: -(-len(rows) // MEASURED_FRAMES)]
-                own.append(model.examples.distances(run.seen.descriptors[rows], step, number))
-        distances = np.concatenate(own)
-        found.append(distances[distances.max(1) < 5])  # or no other run has the step
-    pooled = np.concatenate(found)
-    found = [own if len(own) > 5 else pooled for own in found]
-    spreads = np.sqrt((np.array([own.var(0) for own in found]) + pooled.var(0) / 4) / 1.25)
-    return Usual(np.array([own.mean(0) for own in found]), spreads.clip(min=LEAST_SPREAD))
-
-
 def usual_scales(model: Model) -> tuple[float, ...]:
     """Scales by which a good run lies at a distance of about 1 from the others, in all."""
     runs = [model.references[index] for index in model.check.good_runs]
@@ -64,7 +41,7 @@ def usual_scales(model: Model) -> tuple[float, ...]:
         moments, found = Moments(model.places, runs, model.appearance.drifts, one_kind), []
         for number, run in enumerate(runs):
             rows = np.flatnonzero(run.steps >= 0)
-            for row in rows[:: -(-len(rows) * len(runs) // MEASURED_IN_ALL)]:
+            for row in rows[:: -(-len(rows) * len(runs) // MEASURED_FRAMES)]:
                 frame = run.seen.descriptors[row], run.seen.glances[row]
                 found.append(moments.distances(*frame, run.steps[row], run.parts[row], number)[0])
         scales.append(2 * float(np.mean(found)) + 1e-6)

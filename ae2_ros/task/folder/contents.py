@@ -14,7 +14,6 @@ from ae2_ros.task.following.outcome import Limits
 from ae2_ros.task.graph import StepGraph
 from ae2_ros.task.model import Boundary, Check, Exported, Model
 from ae2_ros.task.observation.appearance import Appearance
-from ae2_ros.task.observation.deviation import Usual
 from ae2_ros.task.observation.observer import Trust
 from ae2_ros.task.observation.readout import Readout
 from ae2_ros.task.places import Places
@@ -30,7 +29,6 @@ def taken_apart(model: Model) -> tuple[dict[str, Any], Arrays, NDArray[np.uint8]
     appearance = model.appearance
     arrays = {"bases": appearance.bases, "blanks": appearance.blanks}
     arrays["drifts"] = appearance.drifts.astype(np.float16)
-    arrays |= {f"usual/{k}": v for k, v in vars(model.usual).items()} if model.usual else {}
     for view, readout in model.readouts.items():
         arrays |= {f"{view}/{name}": getattr(readout, name) for name in _READOUT}
     for number, reference in enumerate(model.references):
@@ -79,7 +77,6 @@ def put_together(
         Habits(**described["habits"]),
         Trust(**described["trust"]),
         Limits(**tupled(described["limits"])),
-        Usual(arrays["usual/means"], arrays["usual/spreads"]) if "usual/means" in arrays else None,
         Check(**check),
         described["training"],
         tuple(described["scales"]),
