@@ -36,6 +36,7 @@ class Grounds:
     own_labels: int = 0  # labelled clips of the view itself
     pictures: float = 0.0  # the weight that the other view's pictures earned
     bridge: float = 0.0  # and that they earned through a synchronised camera
+    timing: float = 0.0  # 1 if the labelled clips go at this view's pace, and near 0 at half of it
     guide: Guide | None = None  # of the pictures, by the looks of `Alignment.places`
     contrast: dict[Join, float] = field(default_factory=dict)  # how well pictures tell two steps
     motion: dict[Join, float] = field(default_factory=dict)  # how alike the two views move there
@@ -186,7 +187,8 @@ class Alignment:
         work = np.maximum(self._activity, np.isin(steps, places.graph.waits)) + 0.05
         stir = self._at_rows([clip.stir for clip in self._clips])
         pictures = max(grounds.pictures, grounds.bridge)
-        stiffness = np.interp(self._kinship**6, (0, 1), STIFFNESS) * np.sqrt(20 / len(steps))
+        grounds.timing = self._kinship**6
+        stiffness = np.interp(grounds.timing, (0, 1), STIFFNESS) * np.sqrt(20 / len(steps))
         grounds.contrast = grounds.guide.contrast(places, steps) if grounds.guide else {}
         grounds.motion = match_motion(
             places, self._others, stir, work, steps, parts, pictures, grounds.contrast, stiffness

@@ -26,7 +26,7 @@ def boundaries_of(places: Places, grounds: Grounds, replays: Sequence[Replay]) -
         if not grounds.own_labels:
             pictures = max(grounds.pictures, grounds.bridge) * grounds.contrast.get(join, 0.0)
             motion = grounds.motion.get(join, 0.0) * (len(places.parts) <= MOST_FOR_MOTION)
-            support = max(pictures / CLEAR_CONTRAST, motion / CLEAR_MOTION)
+            support = max(pictures / CLEAR_CONTRAST, motion / CLEAR_MOTION, grounds.timing)
         wrong = [
             np.mean(own.said[frames] != step)
             for own in replays

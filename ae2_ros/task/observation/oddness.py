@@ -84,7 +84,7 @@ class Moments:
         """
         cells = self._cells(descriptor[None], glance[None])[0]
         found = [frames.nearest(cells, without) for frames in self._around(step, part)]
-        here = np.min(found or [np.inf], 0)
+        here = np.min([np.full(CELLS, np.inf, np.float32), *found], 0)
         anywhere = np.minimum(self._any.nearest(cells, without), here)
         own = np.square(cells).sum(1)
         return (np.where(here < np.inf, here, anywhere) + own).clip(0), (anywhere + own).clip(0)
