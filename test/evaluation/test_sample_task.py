@@ -50,7 +50,7 @@ def example(monkeypatch):
 
 @pytest.fixture
 def simulator(example):
-    with closing(example("bin_picking").make_simulator(32)) as simulator:
+    with closing(example("bin_picking").make_simulator()) as simulator:
         yield simulator
 
 
