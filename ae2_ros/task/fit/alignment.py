@@ -23,7 +23,7 @@ SMOOTH_ROUNDS, SHARP_ROUNDS = 6, 4
 RIDGE, FOLDS = 1.5, 12
 UNSEEN = 0.7  # of a good match: the evidence for a step that the view's labelled clips lack
 # Against durations unlike the demonstrations', for 20 runs: at quite another pace, and at theirs.
-STIFFNESS = (0.025, 6.0)
+STIFFNESS = (0.025, 8.0)
 MOST_MISFIT = 30.0  # nats that one look can speak against a place
 JUDGED_RUNS = 10  # on which a guide earns its weight
 HABITS = Habits(setbacks=0.05, leaps=1e-9, restarts=0.0, late_start=1e-12)
@@ -187,7 +187,7 @@ class Alignment:
         work = np.maximum(self._activity, np.isin(steps, places.graph.waits)) + 0.05
         stir = self._at_rows([clip.stir for clip in self._clips])
         pictures = max(grounds.pictures, grounds.bridge)
-        grounds.timing = self._kinship**6
+        grounds.timing = self._kinship**10
         stiffness = np.interp(grounds.timing, (0, 1), STIFFNESS) * np.sqrt(20 / len(steps))
         grounds.contrast = grounds.guide.contrast(places, steps) if grounds.guide else {}
         grounds.motion = match_motion(
