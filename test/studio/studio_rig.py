@@ -98,8 +98,13 @@ def showing(page, at, within="main"):
     page.locator(f"{within} .picture[data-at='{at:g}']").first.wait_for()
 
 
+def box_of(locator):
+    """An element has no box if the page has just drawn it anew."""
+    return until(locator.bounding_box)
+
+
 def drag(page, handle, pixels):
-    box = handle.bounding_box()
+    box = box_of(handle)
     x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
     page.mouse.move(x, y)
     page.mouse.down()

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from recording_files import write_video
-from studio_rig import drag, press, rows, saved, showing
+from studio_rig import box_of, drag, press, rows, saved, showing
 from toy_task import SPEC, fit_toy, toy_graph, toy_reference, toy_run
 
 from ae2_ros.cli import main
@@ -79,8 +79,8 @@ def test_one_drag_moves_every_run_and_the_files_give_the_same_model(trained, tas
     page = visit(serve(task), "boundaries")
     open_boundary(page, "reach")
     showing(page, 2, within="figure")
-    seconds = page.locator(".ruler span").nth(2).bounding_box()["x"]
-    seconds -= page.locator(".ruler span").nth(0).bounding_box()["x"]  # ticks are 0.5 s apart
+    seconds = box_of(page.locator(".ruler span").nth(2))["x"]
+    seconds -= box_of(page.locator(".ruler span").nth(0))["x"]  # ticks are 0.5 s apart
     drag(page, page.locator(".handle"), 0.6 * seconds)
     expect(page.locator("output.time")).to_have_text("+0.60 s")
     for start in before[:, 1]:

@@ -10,6 +10,14 @@ expect = pytest.importorskip("playwright.sync_api", reason="pip install playwrig
 
 A, B, RUN = "exo/a.mp4", "exo/b.mp4", "ego/run.mp4"
 BRIGHTNESS = "canvas => canvas.getContext('2d').getImageData(5, 5, 1, 1).data[1]"
+IS_IN_VIEW = """(within, text) => {
+  const node = document.createNodeIterator(within, NodeFilter.SHOW_TEXT, (n) =>
+    n.data.includes(text) ? NodeFilter.FILTER_ACCEPT : NodeFilter.FILTER_SKIP).nextNode();
+  const range = new Range();
+  range.setStart(node, node.data.indexOf(text));
+  range.setEnd(node, range.startOffset + text.length);
+  return range.getBoundingClientRect().right <= within.getBoundingClientRect().right;
+}"""
 
 
 def name_phase(page, name):
@@ -126,3 +134,11 @@ def test_an_empty_task_says_what_to_put_where_and_a_bad_clip_says_why(tmp_path, 
     name_phase(page, "reach")
     expect(page.locator("#toast")).to_contain_text("does not answer")
     expect(page.locator(".segment")).to_have_count(0)
+
+
+def test_a_long_name_is_cut_before_its_number(tmp_path, serve, visit):
+    write_video(tmp_path / "ego/the_wrist_camera_of_station_twelve_on_line_three_run_017.mp4")
+    page = visit(serve(tmp_path))
+    showing(page, 0)
+    assert page.locator(".clips").evaluate(IS_IN_VIEW, "017.mp4")
+    assert not page.locator(".clips").evaluate(IS_IN_VIEW, "three")

@@ -71,8 +71,12 @@ export const button = (text, onclick, { key, ...attributes } = {}) =>
 export const iconButton = (name, label, onclick, attributes = {}) =>
   h("button.square", { type: "button", onclick, title: label, "aria-label": label, "data-key": label, ...attributes }, icon(name));
 
-/** A name, cut short if it must be, and whole under the pointer. */
-export const named = (text, title = text) => h("span.cut", { title }, text);
+/** A name, cut short if it must be, and whole under the pointer. A number near its end stays. */
+export function named(text, title = text) {
+  const end = text.search(/(?<!\.\w*)\d.{0,11}$/); // often all that tells one run or step from the next
+  if (end < 1) return h("span.cut", { title }, text);
+  return h("span.cut.numbered", { title }, h("span.cut", {}, text.slice(0, end)), h("span", {}, text.slice(end)));
+}
 
 export const chip = (kind, text) => h(`span.chip.${kind}`, {}, text);
 

@@ -1,10 +1,11 @@
 // A clip along time: ruler, phases with their boundaries, signals and the playhead.
 
-import { clamp, clock, fill, h, iconButton, svg } from "./dom.js";
+import { clamp, clock, fill, h, iconButton, refill, svg } from "./dom.js";
 import { colourOf } from "./store.js";
 
 const TICK_SECONDS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800];
 const TICK_PIXELS = 70;
+const TICK_TEXT_PIXELS = 40;
 const SNAP_PIXELS = 8;
 const DRAG_PIXELS = 3;
 const FEWEST_FRAMES = 20;
@@ -108,9 +109,11 @@ export class Timeline {
     if (!footage) return;
     const tick = TICK_SECONDS.find((seconds) => (seconds / this.#span) * this.#track.clientWidth >= TICK_PIXELS) ?? 3600;
     const first = Math.ceil(this.#from / tick);
-    const ticks = Array.from({ length: Math.floor((this.#from + this.#span) / tick) - first + 1 }, (_, at) => (first + at) * tick);
+    const last = Math.floor((this.#from + this.#span * (1 - TICK_TEXT_PIXELS / this.#track.clientWidth)) / tick);
+    const ticks = Array.from({ length: last - first + 1 }, (_, at) => (first + at) * tick);
     fill(this.#ruler, ticks.map((time) => h("span", { style: { left: this.#left(time) } }, clock(time, tick < 1 ? 1 : 0))));
-    fill(this.#phases, this.#marks.map((_, index) => this.#segment(index)), this.#marks.map((_, index) => this.#handle(index)));
+    const facts = [this.#marks, this.#marks.map(({ phase }) => colourOf(phase)), this.#look, this.#from, this.#span, footage.duration];
+    refill(this.#phases, facts, () => [this.#marks.map((_, index) => this.#segment(index)), this.#marks.map((_, index) => this.#handle(index))]);
     fill(this.#signals, footage.signals.map((signal) => this.#lane(signal)),
       this.snapping && footage.changes.filter((time) => time === this.#inView(time))
         .map((time) => h("i.change", { style: { left: this.#left(time) } })));

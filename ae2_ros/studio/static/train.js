@@ -35,13 +35,16 @@ export class TrainScreen {
     const used = task.clips.filter((clip) => clip.split === "train" && clip.outcome?.result !== "exclude");
     const facts = [["exo", "demonstration"], ["ego", "robot run"]].map(([view, noun]) => {
       const clips = used.filter((clip) => clip.view === view);
-      return [count(clips.length, noun), `${clips.filter((clip) => clip.marks.length).length} labelled`];
+      const others = task.clips.filter((clip) => clip.view === view).length - clips.length;
+      const labelled = `${clips.filter((clip) => clip.marks.length).length} labelled`;
+      return [count(clips.length, noun), others ? `${labelled}; ${others} more held out or excluded` : labelled];
     });
-    facts.push([count(task.phases.length, "step"), `${count(task.clips.length - used.length, "clip")} held out or excluded`]);
+    facts.push([count(task.phases.length, "step"), task.phases.length ? "from your labels" : "until you label a clip"]);
     refill(this.#facts, facts, () => facts.map(([title, text]) => h(".card", {}, h("h2", {}, title), h("p", {}, text))));
 
     const [title, text] = this.#headline();
-    refill(this.#status, [title, text], () => [h("h2", {}, title), h("p", {}, text)]);
+    const breakable = () => text.split(/(?<=\/)/).map((part) => [part, h("wbr")]); // a path, between its parts
+    refill(this.#status, [title, text], () => [h("h2", {}, title), h("p", {}, breakable())]);
     this.#bar.hidden = !isTraining();
     if (training.total) Object.assign(this.#bar, { max: training.total, value: training.done });
     else this.#bar.removeAttribute("value");
