@@ -42,6 +42,7 @@ class VisualizerNode(BaseNode):
         self._fill_stamp = StampFiller()
         self._closing = ExitStack()
         self._video: VideoWriter | None = None
+        self._recorded: tuple[Any, object] = None, None  # the last frame, and what was said of it
         self._camera = Camera(self, self._on_image)
         self._publisher = self.create_publisher(Image, "debug_image", 1)
         self.create_subscription(String, "model", self._on_model, LATCHED_QOS)
@@ -106,5 +107,8 @@ class VisualizerNode(BaseNode):
             self.get_logger().warning(f"Not drawn: {error}", throttle_duration_sec=30.0)
             return
         self._publisher.publish(image_message(picture, image.header))
-        if self._video is not None:
+        said = estimate.state, estimate.step, estimate.fault
+        is_repeat = image is self._recorded[0] and said == self._recorded[1]
+        if self._video is not None and not is_repeat:  # which would slow the video down
+            self._recorded = image, said
             self._video.write(picture, self._fill_stamp(stamp_seconds(image), self.seconds()))

@@ -97,6 +97,18 @@ def test_the_visualizer_shows_and_records_the_matching_moment(make_rig, request,
     assert tracker.log.count("colcon build --base-paths") == (not has_messages)
 
 
+def test_a_picture_that_is_drawn_again_is_not_recorded_again(running, tmp_path):
+    visualizer = running.start("visualizer", record=tmp_path / "view.mp4")
+    running.listen(Image, "debug_image")
+    camera = running.add_camera()
+    running.until(lambda: camera.get_subscription_count() == 2)
+    running.answer(raw_image(toy_frame(0.1)), 1000)
+    running.until(lambda: len(running.heard["debug_image"]) >= 5)  # `waiting` is repeated
+    visualizer.close()
+    assert visualizer.wait() == 0
+    assert len(list(open_recording(tmp_path / "view.mp4").frames())) <= 3
+
+
 def test_a_copy_over_the_model_harms_neither_node_nor_the_recording(rig, toy_model, tmp_path):
     folder, new = shutil.copytree(toy_model, tmp_path / "model"), tmp_path / "new"
     write_model(build_toy_model(("open", "pour")), new)
