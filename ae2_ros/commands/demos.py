@@ -115,21 +115,27 @@ def _loose_clips(sources: Sequence[Path], view: View, options: TaskOptions) -> l
 def _with_clips(
     model: Model, clips: Sequence[Clip], device: Device, whole_task: bool
 ) -> list[Reference]:
-    """A task folder has the whole say on its clips. Other clips keep the labels that they have."""
+    """A task folder that has labels has the whole say on its clips. Others keep what they have."""
     said = {clip.recording.fingerprint(): clip for clip in clips}
     rate = model.training.get("config", {}).get("frame_rate", 10.0)
-    references, renamed = [], dict[str, str]()
+    replaces_all = whole_task and any(clip.labels for clip in clips)
+    references, renamed, gained = [], dict[str, str](), set[str]()
     for known in model.references:
-        if (clip := said.get(known.fingerprint)) and (clip.labels or whole_task):
+        if (clip := said.get(known.fingerprint)) and whole_task:
+            known = replace(known, outcome=clip.outcome, excluded=False)
+        if clip and (clip.labels or replaces_all):
             if clip.labels and clip.labels != known.labels:
                 cache_clips([clip], model.spec.image_size, rate)  # checks them against its frames
+                gained |= set(clip.labels.names) - set(model.graph.phases)
+            elif known.labels and not clip.labels:
+                print(f"{known.name} has no labels in this task, and is placed by alignment now.")
             renamed |= _renamed(known.labels, clip.labels)
-            outcome = clip.outcome if whole_task else known.outcome
-            known = replace(known, labels=clip.labels, outcome=outcome, excluded=False)
-        elif clip:
+            known = replace(known, labels=clip.labels, excluded=False)
+        elif clip and not whole_task:
             print(f"{clip.recording.name} is in the model already, as {known.name}.")
         references.append(known)
-    references = [r if r.fingerprint in said else _with_names(r, renamed) for r in references]
+    gained -= set(renamed.values())
+    references = [r if r.fingerprint in said else _updated(r, renamed, gained) for r in references]
 
     had = {known.fingerprint for known in references}
     if new := [clip for content, clip in said.items() if content not in had]:
@@ -149,9 +155,13 @@ def _renamed(old: Labels | None, new: Labels | None) -> dict[str, str]:
     return {was: now for was, now in pairs if was not in new.names and now not in old.names}
 
 
-def _with_names(reference: Reference, renamed: dict[str, str]) -> Reference:
+def _updated(reference: Reference, renamed: dict[str, str], gained: set[str]) -> Reference:
+    """Labels from before a phase was added would make it optional, so they give way."""
     if not (labels := reference.labels):
         return reference
+    if gained:
+        print(f"{reference.name} has no label '{min(gained)}', and is placed by alignment now.")
+        return replace(reference, labels=None)
     names = tuple(renamed.get(name, name) for name in labels.names)
     return replace(reference, labels=replace(labels, names=names))
 

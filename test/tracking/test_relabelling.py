@@ -50,6 +50,7 @@ def test_a_moved_renamed_or_split_phase_of_a_robot_run_is_followed(model, tmp_pa
         assert main(["demos", model, clip, "--labels", str(labels), "--view", "ego"]) == 0
         assert live_starts(model) == pytest.approx(marks, abs=0.3)
     assert Model.load(model).onnx == encoder
+    assert not Model.load(model).graph.optional
 
 
 def test_two_commands_on_one_model_both_keep_their_clip(model, tmp_path):
@@ -58,3 +59,17 @@ def test_two_commands_on_one_model_both_keep_their_clip(model, tmp_path):
     processes = [subprocess.Popen([*command, clip], cwd=REPOSITORY) for clip in clips]
     assert [process.wait() for process in processes] == [0, 0]
     assert {"5.mp4", "7.mp4"} < {shown.name for shown in Model.load(model).demonstrations}
+
+
+def test_a_task_without_labels_leaves_the_phases_as_they_are(model, tmp_path):
+    phases = Model.load(model).graph.phases
+    labels = tmp_path / "elsewhere.csv"
+    labels.write_text(
+        "video,phase,start\n" + "".join(f"a,{p},{2 * n}\n" for n, p in enumerate(phases))
+    )
+    film(tmp_path / "task/exo/a.mp4")
+    film(tmp_path / "task/ego/b.mp4", seconds=7)
+    assert main(["demos", model, str(tmp_path / "task"), "--labels", str(labels)]) == 0
+    before = [clip.labels for clip in Model.load(model).references]
+    assert main(["demos", model, str(tmp_path / "task")]) == 0
+    assert [clip.labels for clip in Model.load(model).references] == before

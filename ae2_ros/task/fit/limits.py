@@ -73,9 +73,9 @@ def limits_of(places: Places, good: Sequence[Extremes], failed: Sequence[Extreme
     graph, step = places.graph, places.usual_step
     oddest = max([0.0, *(run.oddness for run in good)])
     oddness = max(ODDNESS_MARGIN * oddest, LEAST_ODDNESS) * (1 + 1 / max(len(good), 1))
-    oddness = min(
-        [oddness, *((oddest + run.oddness) / 2 for run in failed if run.oddness > oddest)]
-    )
+    least = max(ODDNESS_MARGIN * oddest, 0.7 * LEAST_ODDNESS)  # a failure may not have shown at all
+    between = (max((oddest + run.oddness) / 2, least) for run in failed if run.oddness > least)
+    oddness = min([oddness, *between])
 
     rests = np.array([[run.still.get(s, 0.0) for s in range(len(graph.phases))] for run in good])
     rests = rests.reshape(-1, len(graph.phases)) if good else np.array([graph.seconds])

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from ae2_ros.errors import Ae2Error
 from ae2_ros.recordings.labels.phases import label_with, resolve_phases
 from ae2_ros.task.fit.alignment import Alignment, Grounds
 from ae2_ros.task.fit.clips import FittedClip, View
@@ -50,6 +51,8 @@ def find_steps(views: Mapping[str, View]) -> Steps:
         warnings += screen_labels(
             folded(phases), [c for c in _whole(view.clips) if c.reference.labels]
         )
+    if not any(clip.reference.labels for clip in _whole(clips)):
+        _require_no_labels([clip for view in views.values() for clip in view.clips])
     runs = views["ego"] if "ego" in views else views["exo"]
     warnings += screen_runs(_whole(runs.clips))
 
@@ -69,6 +72,14 @@ def find_steps(views: Mapping[str, View]) -> Steps:
         known = [] if any(clip.is_labelled for clip in rest) else _placed(runs.clips)
         Alignment(steps.graph, _some(rest), known, {}).run()
     return steps
+
+
+def _require_no_labels(clips: Sequence[FittedClip]) -> None:
+    if names := [clip.reference.name for clip in clips if clip.reference.labels]:
+        raise Ae2Error(
+            f"Every labelled clip is failed, blank or cut short: {', '.join(names)}. "
+            "Label one that shows the whole task."
+        )
 
 
 def _align_runs(

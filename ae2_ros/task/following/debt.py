@@ -15,20 +15,23 @@ class Debt:
     fault: Fault
     since: float
     until: float
-    age: float  # seconds
-    visit: Visit | None = None  # that went wrong: another branch does not make up for it
+    visit: Visit  # in which the stretch ends: another branch does not make up for it
+    age: float = 0.0  # seconds
     redone: float | None = None  # how far it has been done again, once that has begun
 
     def add(self, other: "Debt", may_rename: bool) -> None:
         """Something else has gone wrong meanwhile, so any try to put this right starts anew."""
         if other.fault is Fault.SKIPPED:
             self.since = min(self.since, other.since)
-            self.until = self.until if self.redone is None else other.until
-            if may_rename and self.fault is not other.fault:
-                self.fault, self.since, self.until = other.fault, other.since, other.until
-                self.visit = None
+            is_renamed = may_rename and self.fault is not other.fault
+            if is_renamed:
+                self.fault, self.since = other.fault, other.since
+            if is_renamed or self.redone is not None:
+                self.until, self.visit = other.until, other.visit
         elif self.redone is not None:
-            self.since, self.until = max(self.since, other.since), min(self.until, other.until)
+            self.since = max(self.since, other.since)
+            if other.until < self.until:
+                self.until, self.visit = other.until, other.visit
         self.redone, self.age = None, max(self.age, other.age)
 
     def repay(self, route: Route, elapsed: float, leap: float) -> bool:
@@ -42,4 +45,7 @@ class Debt:
         if route.position - self.redone > leap:
             self.redone = None
             return False
-        return self.redone >= self.until and (not self.visit or route.has(self.visit))
+        step, turn, begun = self.visit
+        turn = min(turn, route.steps.count(step))  # a new start may take fewer turns
+        self.visit, again = Visit(step, turn, begun), route.begun_at(step, turn)
+        return again is not None and self.redone - again >= self.until - begun

@@ -48,7 +48,10 @@ class Watch:
             self._unwatched = 0.0
             is_odd = self.odd > self._model.limits.oddness
             self.region = self._oddness.region() if is_odd else ()
-        self.judge.update(step, part, sight, self.odd)
+        attempt = self.judge.attempt
+        self.judge.update(step, part, sight, 0.0 if self.judge.done else self.odd)
+        if self.judge.attempt != attempt:
+            self._oddness, self.odd = Oddness(self._model.places), 0.0
 
 
 class Follower:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ae2_ros.task.estimate import Fault
 from ae2_ros.task.following.debt import FASTEST, Debt
-from ae2_ros.task.following.route import Route
+from ae2_ros.task.following.route import BRIEF, Route
 from ae2_ros.task.observation.observer import Sight
 from ae2_ros.task.places import Places
 
@@ -49,7 +49,7 @@ class Judge:
         self._places, self._graph, self._limits = places, places.graph, limits
         self._last = {route[-1] for route in places.graph.routes}
         self._first = {route[0] for route in places.graph.routes}
-        self.extremes, self._time = Extremes(), 0.0
+        self.extremes, self._time, self.attempt = Extremes(), 0.0, 0
         self._start(0)
 
     def _start(self, step: int) -> None:
@@ -70,7 +70,7 @@ class Judge:
         self._worked += min(work, LONGEST_GAP)
         if over and self.route.steps[-1] not in self._last:
             step = max(self._last)
-        self._move(step, 1.0 if over else part, sight.elapsed, work)
+        self._move(step, 1.0 if over else part, sight.elapsed, 0.0 if over else work)
         step, part = self.route.steps[-1], self.route.part
         gained = min(self.route.position - self._peak, FASTEST * work)
         if self._worked <= self._limits.proof and not self._debt:
@@ -83,19 +83,30 @@ class Judge:
         self._earned += max(gained, 0)
         self._stuck = 0.0 if gained > 0.05 * work else self._stuck + work
 
-        if self.done:
-            undone = step not in self._last or part < HOME
-            if undone and self._peak - self.route.position > self._graph.seconds[step] * REDO:
-                self._start(step)
-                self.route.note(part, 0.0)
+        if self.done and not self._has_gone_on(step, part):
             self.progress = self.route.progress
             return
+        if over and not self._is_seen and self._worked > self._limits.proof:
+            begun, seconds = self.route.begun, self._graph.seconds[step]
+            since, until = begun + REDO * seconds, begun + (1 - REDO) * seconds
+            self._owe(Debt(Fault.SKIPPED, since, until, self.route.visit))
         self._watch(step, part, sight.elapsed, oddness)
         self.fault = self._fault(step, part)
         self.done = not self._debt and self._is_finished(step, part, over)
         self.fault = "" if self.done else self.fault
         has_leapt = self._debt and self._debt.fault is Fault.SKIPPED and self._debt.redone is None
         self.progress = min(self.progress if has_leapt else 1.0, self.route.progress)
+
+    def _has_gone_on(self, step: int, part: float) -> bool:
+        """After `done`: whether the robot is in another turn of a last loop, or a new attempt."""
+        if step in self._last and part >= HOME:
+            return False
+        if self._peak - self.route.position > self._graph.seconds[step] * REDO:
+            self._start(step)
+            self.route.note(part, 0.0)
+            self.attempt += 1
+            return True
+        return step not in self._last and step in self._graph.loop_of(step)
 
     def _move(self, step: int, part: float, elapsed: float, work: float) -> None:
         """A step that is far from the present one may be a bad look, so it must last first."""
@@ -113,25 +124,31 @@ class Judge:
         """Until a run has shown some work, it may turn out to have been joined anywhere."""
         route, limits = self.route, self._limits
         self._still *= route.steps[-1] not in self._graph.waits
+        is_early = self._worked <= limits.proof
+        if is_early and len(route.steps) == 1 and route.seen_share <= limits.least_seen:
+            self.route, self._earned = Route(self._places, step), 0.0
+            return
         if route.reconsider(step):
             self._peak = min(self._peak, route.begun + REDO * self._graph.seconds[step])
             return
         if route.goes_back(step, repairing=bool(self.fault and self._debt)):
             return
         left, seconds = route.steps[-1], self._graph.seconds
-        begun, seen = route.begun, route.seen_share
+        begun, seen = route.begun, route.seen_share if len(route.steps) > 1 else 1.0
         seen += 2 * min(elapsed, LONGEST_GAP) / seconds[left]
         missed = route.go_on(step, 2 * min(elapsed, LONGEST_GAP) * (elapsed <= LONGEST_GAP))
-        if self._worked <= limits.proof:
+        if is_early:
             if missed or seen < limits.least_seen:
                 self.route, self._earned = Route(self._places, step), 0.0
         elif missed:
             since = begun + seconds[left] + REDO * seconds[missed[0]]
-            self._owe(Debt(Fault.SKIPPED, since, route.begun, self._afar))
+            self._owe(Debt(Fault.SKIPPED, since, route.begun, route.visit, self._afar))
         elif left not in self._graph.optional:
             self.extremes.least_seen = min(self.extremes.least_seen, seen)
             if seen < limits.least_seen:
-                self._owe(Debt(Fault.SKIPPED, begun + seconds[left] * REDO, route.begun, 0.0))
+                self._owe(
+                    Debt(Fault.SKIPPED, begun + seconds[left] * REDO, route.begun, route.visit)
+                )
 
     def _watch(self, step: int, part: float, elapsed: float, oddness: float) -> None:
         limits, extremes, position = self._limits, self.extremes, self.route.position
@@ -154,10 +171,10 @@ class Judge:
                     until, self.route.begun + limits.finish_at_rest * self._graph.seconds[step]
                 )
             since = max(self._peak - reach, reach)
-            self._owe(Debt(Fault.DEVIATION, since, until, limits.patience, visit))
+            self._owe(Debt(Fault.DEVIATION, since, until, visit, limits.patience))
         elif lost > limits.setback and not self._debt:
             until, age = self._peak - limits.setback / 2, max(self._behind, self._afar)
-            self._owe(Debt(Fault.DEVIATION, self._peak, until, age, self._peak_visit))
+            self._owe(Debt(Fault.DEVIATION, self._peak, until, self._peak_visit, age))
         elif debt := self._debt:
             was_bad_look = not self.fault and debt.fault is Fault.SKIPPED and position <= debt.since
             if was_bad_look or debt.repay(self.route, elapsed, LEAP * self._places.usual_step):
@@ -188,11 +205,19 @@ class Judge:
                 return Fault.STALLED.value
         return ""
 
+    @property
+    def _is_seen(self) -> bool:
+        """Whether enough of the present step was seen, or the run was joined in it."""
+        return len(self.route.steps) == 1 or self.route.seen_share >= self._limits.least_seen
+
     def _is_finished(self, step: int, part: float, over: bool) -> bool:
         limits = self._limits
         if step not in self._last or self._earned < limits.proof:
             return False
-        if self.route.seen_share < limits.least_seen or self._frozen > limits.patience / 2:
+        if not self._is_seen or self._frozen > limits.patience / 2:
+            return False
+        due = self.route.due_before(len(self._graph.phases))
+        if any(self._graph.seconds[other] > BRIEF for other in due):
             return False
         if self._graph.afterwards:
             return over

@@ -1,13 +1,20 @@
 """The steps that one run has gone through so far."""
 
 from collections import defaultdict
+from typing import NamedTuple
 
 from ae2_ros.task.places import Places
 
 TURN_DONE = 0.6  # of a loop's last step: a return from before this is a setback, not a new turn
 BRIEF = 0.6  # seconds; nobody can say that a shorter step was left out
 
-Visit = tuple[int, int]  # a step, and how often the route has come to it
+
+class Visit(NamedTuple):
+    """One stay in a step."""
+
+    step: int
+    turn: int  # how often the route had come to the step before
+    begun: float  # the position at its start
 
 
 class Route:
@@ -15,7 +22,8 @@ class Route:
 
     def __init__(self, places: Places, step: int) -> None:
         self._graph, self._joins = places.graph, places.step_joins
-        self._joined = step  # what may have come before this was not seen, and is taken on trust
+        is_first = any(route[0] == step for route in places.graph.routes)
+        self._joined = 0 if is_first else step  # what may have come before is taken on trust
         self._seen: dict[tuple[int, int], float] = defaultdict(float)  # by index and step
         self.part = self._reached = 0.0
         self._set([step])
@@ -34,18 +42,18 @@ class Route:
     def seen_share(self) -> float:
         """How long the present step has been seen for, over how long it usually takes."""
         seconds = self._graph.seconds[self.steps[-1]]
-        if len(self.steps) == 1 or seconds < BRIEF:
-            return 1.0
-        return self._seen[len(self.steps), self.steps[-1]] / seconds
+        seen = self._seen[len(self.steps), self.steps[-1]]
+        return 1.0 if seen and seconds < BRIEF else seen / seconds
 
     @property
     def visit(self) -> Visit:
         """The present one."""
-        return self.steps[-1], self.steps.count(self.steps[-1])
+        return Visit(self.steps[-1], self.steps.count(self.steps[-1]) - 1, self.begun)
 
-    def has(self, visit: Visit) -> bool:
-        """Whether the route still holds a visit, or holds it again."""
-        return self.steps.count(visit[0]) >= visit[1]
+    def begun_at(self, step: int, turn: int) -> float | None:
+        """The position at which a visit to `step` began, if the route holds it."""
+        indices = [index for index, own in enumerate(self.steps) if own == step]
+        return self._before(indices[turn]) if turn < len(indices) else None
 
     def is_beside(self, step: int) -> bool:
         """Whether `step` is the present one, is joined to it, or is another branch."""
@@ -85,6 +93,12 @@ class Route:
 
     def go_on(self, step: int, unseen: float) -> list[int]:
         """Enter `step`, and give the steps that were due first and take over `unseen` seconds."""
+        due = self.due_before(step)
+        self._set([*self.steps, *due, step])
+        return [other for other in due if self._graph.seconds[other] > max(unseen, BRIEF)]
+
+    def due_before(self, step: int) -> list[int]:
+        """What is still to be done before `step`, which may be the one after the task."""
         graph, steps = self._graph, self.steps
         loop = graph.loop_of(steps[-1])
         turn = steps
@@ -97,11 +111,10 @@ class Route:
             if graph.precedes(other, step) and other not in turn and other not in graph.optional
             if self._joined == 0 or graph.precedes(self._joined, other)
         ]
-        if loop and step > loop[-1] and self._joined <= loop[0] - bool(loop[0]):
+        if loop and step > loop[-1] and self._joined < max(loop[0], 1):
             fewest = min(graph.turns(route, loop) for route in graph.routes)
             due = [*loop, *due] if graph.turns(steps, loop) < fewest else due
-        self._set([*steps, *due, *([step] if step < len(graph.phases) else [])])
-        return [other for other in due if graph.seconds[other] > max(unseen, BRIEF)]
+        return due
 
     def forget_ahead(self) -> None:
         """Steps that are done again must be seen again."""
@@ -111,5 +124,8 @@ class Route:
     def _set(self, steps: list[int]) -> None:
         graph = self._graph
         self.steps, self._span, self._reached = steps, graph.span(steps), 0.0
-        self.begun = sum(graph.seconds[step] for step in (*range(self._joined), *steps[:-1]))
+        self.begun = self._before(len(steps) - 1)
         self.repetition = max(graph.turns(steps, graph.loop_of(steps[-1])) - 1, 0)
+
+    def _before(self, index: int) -> float:
+        return sum(self._graph.seconds[s] for s in (*range(self._joined), *self.steps[:index]))

@@ -20,6 +20,7 @@ MOST_OF_A_STEP, MOST_IN_ALL, OF_ANY_MOMENT = 240, 4000, 320  # frames of the goo
 NEAR = 0.4  # of a step: frames this near to a moment show it, also in the step before or after
 SHADE_WEIGHT = 0.15  # of brightness, beside hue
 WORST_CELLS = 2
+MOST_ODD = 4.0  # so that one look raises no fault
 SMOOTHING = 0.3  # of a usual step
 LONGEST_SMOOTHING, HABIT = 1.6, 30.0  # seconds
 
@@ -55,7 +56,7 @@ class Moments:
         self._whitening = (whitening / math.sqrt(scales[0])).astype(np.float32)
         self._colour_weight, self._joins = 1 / math.sqrt(scales[1]), places.step_joins
 
-        count = len(places.graph.phases)
+        count, self._waits = len(places.graph.phases), places.graph.waits
         owners = np.repeat(np.arange(len(runs)), [len(run.steps) for run in runs])
         frames = np.concatenate([np.arange(len(run.steps)) for run in runs])
         steps, parts = (np.concatenate([getattr(r, f) for r in runs]) for f in ("steps", "parts"))
@@ -90,11 +91,15 @@ class Moments:
         return (np.where(here < np.inf, here, anywhere) + own).clip(0), (anywhere + own).clip(0)
 
     def _around(self, step: int, part: float) -> list[_Frames]:
-        """At a fork, the branches that begin beside this step are near too."""
+        """At a fork, the branches that begin beside this step are near too.
+
+        A wait may end at any time, so what follows it is always near.
+        """
+        to_end = 0.0 if step in self._waits else 1 - part
         earlier = [before for before, after in self._joins if after == step and part < NEAR]
         centres = [(step, part), *((before, part + 1) for before in earlier)]
         centres += [(after, 0.0) for before, after in self._joins if before in earlier]
-        centres += [(after, part - 1) for before, after in self._joins if before == step]
+        centres += [(after, -to_end) for before, after in self._joins if before == step]
         return [
             frames.take(slice(*frames.parts.searchsorted([centre - NEAR, centre + NEAR])))
             for other, centre in centres
@@ -127,7 +132,7 @@ class Oddness:
 
     def update(self, here: NDArray, anywhere: NDArray, elapsed: float) -> float:
         """The oddness of the oddest few cells."""
-        odd = np.log1p(here) - np.log1p(anywhere)
+        odd = np.minimum(np.log1p(here) - np.log1p(anywhere), MOST_ODD)
         self._watched = min(self._watched + elapsed, HABIT)
         self._habit += elapsed / self._watched * (odd - self._habit)
         self._recent -= math.expm1(-elapsed / self._smoothing) * (odd - self._habit - self._recent)
