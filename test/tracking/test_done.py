@@ -93,3 +93,11 @@ def test_labels_on_a_failed_run_alone_are_refused():
 def test_a_wait_may_be_shorter_or_longer_than_usual(seconds):
     moves = [Move("wait", seconds=seconds) if phase == "wait" else phase for phase in plan()]
     assert is_good(long_model(), moves)
+
+
+def test_what_all_runs_do_before_the_first_label_belongs_to_the_first_step():
+    frames, marks = perform(PLAIN)
+    labelled = toy_reference(ENCODER, "ego/a.mp4", frames, marks[1:])
+    model = fit(labelled, *(robot_run(number, PLAIN) for number in range(5)))
+    assert not model.graph.loops
+    assert {estimate.phase for estimate in follow(model, PLAIN[:2])} == {"take"}

@@ -25,6 +25,7 @@ from ae2_ros.task.graph import StepGraph, stretches
 from ae2_ros.task.places import Places
 
 MOST_ALIGNED = 40  # clips of a view are aligned with each other; the others are placed afterwards
+LEAST_LEAD_IN = 1.0  # seconds of work
 
 
 @dataclass
@@ -91,6 +92,7 @@ def _align_runs(
     labelled = [clip for clip in _whole(clips) if clip.reference.labels]
     graph = shape_of(phases, [_sequence(clip, len(phases)) for clip in labelled] or [[0]])
     runs = _some(_whole(view.clips))
+    _share_lead_in(runs)
     graph = as_demonstrated(graph, [run for run in runs if run.is_labelled] or labelled)
     graph = _with_ending(graph, as_demonstrated(graph, labelled), clips)
     settle_rest(view, graph)
@@ -117,16 +119,32 @@ def _align_runs(
 def _label(
     clips: Sequence[FittedClip], twins: Mapping[FittedClip, FittedClip], phases: tuple[str, ...]
 ) -> None:
-    """Give the labelled clips their steps. Parts are by work, with a little for time at rest."""
+    """Give the labelled clips their steps."""
     for clip in clips:
         source = clip.reference.labels or (twins.get(clip) or clip).reference.labels
         if source:
             labels = label_with(source.marks(), phases)
             clip.steps = labels.step_at(clip.stamps)
             clip.steps[(clip.steps < 0) & (clip.stamps > labels.starts[0])] = len(phases)
-            for _, frames in stretches(clip.steps):
-                work = clip.periods[frames] * (clip.busy[frames] + 0.05)
-                clip.parts[frames] = (np.cumsum(work) - work / 2) / work.sum()
+            _part_by_work(clip)
+
+
+def _part_by_work(clip: FittedClip) -> None:
+    """Parts are by work, with a little for time at rest."""
+    work = clip.periods * (clip.busy + 0.05)
+    for _, frames in stretches(clip.steps):
+        clip.parts[frames] = (np.cumsum(work[frames]) - work[frames] / 2) / work[frames].sum()
+
+
+def _share_lead_in(runs: Sequence[FittedClip]) -> None:
+    """Work before a run's first label joins its first step, if the other runs are as long."""
+    others = [run.periods @ run.busy for run in runs if not run.is_labelled]
+    for run in (run for run in runs if run.is_labelled and others):
+        first, work = int((run.steps >= 0).argmax()), run.periods * run.busy
+        lead_in = work[:first].sum()
+        if lead_in > LEAST_LEAD_IN and np.median(others) > work.sum() - lead_in / 2:
+            run.steps[:first] = run.steps[first]
+            _part_by_work(run)
 
 
 def _with_ending(graph: StepGraph, shown: StepGraph, clips: Sequence[FittedClip]) -> StepGraph:
