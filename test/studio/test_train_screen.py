@@ -57,6 +57,11 @@ def test_a_refusal_is_shown_in_its_own_words(task, serve, visit):
     expect(page.locator(".notice.bad")).to_contain_text("no preset 'huge'")
 
 
+def test_the_turns_of_a_loop_are_not_counted_as_phases(task, serve, visit):
+    (task / "labels.csv").write_text("video,phase,start\na,pick,0\na,put,1\na,pick,2\na,put,2.5\n")
+    expect(visit(serve(task), "train").locator(".facts")).to_contain_text("2 phases")
+
+
 def test_training_ends_with_the_studio(task, serve):
     served = serve(task, set=SMALL)
     served.post("train")

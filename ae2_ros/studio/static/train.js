@@ -39,7 +39,7 @@ export class TrainScreen {
       const labelled = `${clips.filter((clip) => clip.marks.length).length} labelled`;
       return [count(clips.length, noun), others ? `${labelled}; ${others} more held out or excluded` : labelled];
     });
-    facts.push([count(task.phases.length, "step"), task.phases.length ? "from your labels" : "until you label a clip"]);
+    facts.push([count(new Set(task.phases).size, "phase"), task.phases.length ? "from your labels" : "until you label a clip"]);
     refill(this.#facts, facts, () => facts.map(([title, text]) => h(".card", {}, h("h2", {}, title), h("p", {}, text))));
 
     const [title, text] = this.#headline();
