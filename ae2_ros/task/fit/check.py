@@ -71,7 +71,7 @@ def verdict(
         remedy = "another of" if grounds.own_labels else "one of"
         warnings.append(
             f"These boundaries may be misplaced in the robot's runs: {', '.join(named)}{more}. "
-            f"Label {remedy} the robot's runs, in ae2 studio or in labels.csv, and train again."
+            f"Correct them in ae2 studio, or label {remedy} the robot's runs and run ae2 demos."
         )
     return notes, warnings
 
