@@ -41,6 +41,11 @@ class Grounds:
     contrast: dict[Join, float] = field(default_factory=dict)  # how well pictures tell two steps
     motion: dict[Join, float] = field(default_factory=dict)  # how alike the two views move there
 
+    @property
+    def say_of_pictures(self) -> float:
+        """Beside timing and motion. Durations at the view's own pace keep half of the say."""
+        return max(self.pictures, self.bridge) * (1 - self.timing / 2)
+
 
 class Alignment:
     """Each round learns what each place looks like from the other clips, then re-aligns.
@@ -71,13 +76,13 @@ class Alignment:
         waiting = np.isin(self.places.look_step, graph.waits)
         self._stillness = STILLNESS * (1 - 2 * active[..., None]) * waiting
         self._dynamics = Dynamics(self.places, HABITS, tick=1.0)
-        self.grounds = Grounds(own_labels=len(self._own))
+        self.grounds = Grounds(own_labels=len(self._own), timing=self._kinship**10)
 
     def run(self) -> None:
         """Give the unlabelled clips their steps and parts."""
         guided = self._guidance()
-        if weight := max(self.grounds.pictures, self.grounds.bridge):
-            self._expected = self._expect(1 - weight)
+        if self.grounds.say_of_pictures:
+            self._expected = self._expect(1 - self.grounds.say_of_pictures)
             self._dynamics = Dynamics(Places(self._expected, self.places.parts), HABITS, tick=1.0)
         beliefs = self._believe(guided)
         if len(self._clips) > 1:
@@ -186,12 +191,18 @@ class Alignment:
         steps, parts = places.locate(beliefs)
         work = np.maximum(self._activity, np.isin(steps, places.graph.waits)) + 0.05
         stir = self._at_rows([clip.stir for clip in self._clips])
-        pictures = max(grounds.pictures, grounds.bridge)
-        grounds.timing = self._kinship**10
         stiffness = np.interp(grounds.timing, (0, 1), STIFFNESS) * np.sqrt(20 / len(steps))
         grounds.contrast = grounds.guide.contrast(places, steps) if grounds.guide else {}
         grounds.motion = match_motion(
-            places, self._others, stir, work, steps, parts, pictures, grounds.contrast, stiffness
+            places,
+            self._others,
+            stir,
+            work,
+            steps,
+            parts,
+            grounds.say_of_pictures,
+            grounds.contrast,
+            stiffness,
         )
         visits = np.append(places.graph.visits, 1.0)[: len(places.parts)].clip(min=0.1)
         spent = np.bincount(steps.ravel(), work.ravel(), len(visits)) / len(steps) / visits

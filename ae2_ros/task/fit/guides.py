@@ -14,8 +14,8 @@ from ae2_ros.task.places import Places
 SPREAD = 0.25  # of a step
 SHUFFLES = 24
 # From no weight to full weight, by how far the runs' fit stands above that of the shuffles:
-STANDING = (2.5, 3.5)  # in the shuffles' standard deviations
-GAIN = (0.2, 0.45)  # and in nats a look
+STANDING = (1.7, 2.5)  # in the shuffles' standard deviations
+GAIN = (0.25, 0.55)  # and in nats a look
 
 Vectors = Callable[[FittedClip], NDArray]
 
