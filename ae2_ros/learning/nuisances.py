@@ -8,6 +8,8 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 CHANCE = 0.25  # of each change, beside the one that a frame is sure to get
+SKIN = (1.0, 0.6, 0.5)
+FINGERS = 40  # blurred pictures of one on the lens
 
 
 def on_another_day(image: NDArray[np.uint8], rng: Generator) -> NDArray[np.uint8]:
@@ -21,15 +23,24 @@ def on_another_day(image: NDArray[np.uint8], rng: Generator) -> NDArray[np.uint8
 
 
 def blank_frames(size: int) -> list[NDArray[np.uint8]]:
-    """Covered lenses and static: dark to bright, flat or shaded, clean to noisy."""
+    """Covered lenses and static: dark to bright, flat, shaded or blotchy, clean to noisy."""
     rng = np.random.default_rng(0)
-    shading = np.linspace(0.5, 1, size)[:, None, None] * (1.0, 0.6, 0.5)
-    return [
-        rng.normal(level * tint, noise, (size, size, 3)).clip(0, 255).astype(np.uint8)
+    shading = np.linspace(0.5, 1, size)[:, None, None] * SKIN
+    plain = [
+        rng.normal(level * tint, noise, (size, size, 3))
         for level in (0, 20, 128, 255)
         for noise in (0, 1, 4, 16, 64)
         for tint in (np.ones(3), shading)
     ]
+    blotches = (rng.uniform(0.2, 1, (*rng.integers(2, 5, 2), 1)) for _ in range(FINGERS))
+    fingers = [
+        cv2.resize(
+            own * rng.uniform(0.4, 1, 3) * SKIN * 220, (size, size), None, 0, 0, cv2.INTER_CUBIC
+        )
+        + rng.normal(0, rng.uniform(0, 2), (size, size, 3))
+        for own in blotches
+    ]
+    return [frame.clip(0, 255).astype(np.uint8) for frame in (*plain, *fingers)]
 
 
 def _nudge(image: NDArray, rng: Generator) -> NDArray:

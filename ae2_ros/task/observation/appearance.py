@@ -8,13 +8,12 @@ from numpy.typing import NDArray
 
 from ae2_ros.encoder import Embedded
 
-DIRECTIONS = 96
+DIRECTIONS = 48
 FITTED_FRAMES = 500
 FOLDS = 4
 USUAL_QUANTILE = 0.98  # of left-out frames' novelty
-MARGIN = 1.3
-TIE = 0.01  # where the two views look alike, a frame is the robot's
-LEAST_LIMIT = 0.04
+MARGIN = 0.045  # beyond that
+OUTSIDE_FACTOR, OUTSIDE_OFFSET = 1.3, 0.01  # where the views look alike, a frame is the robot's
 LONE_CLIP_LIMIT = 0.15  # with one clip, none can be left out to measure the limit
 BLANK_NOVELTY = 3.0
 
@@ -58,7 +57,8 @@ class Appearance:
             return np.zeros(len(descriptors), np.intp), np.zeros(len(descriptors), np.float32)
         left = 1 - np.square(self.bases @ descriptors.T).sum(1)
         outside = np.array([[view != "ego"] for view in self.views])
-        views, least = np.where(outside, MARGIN * left + TIE, left).argmin(0), left.min(0)
+        views = np.where(outside, OUTSIDE_FACTOR * left + OUTSIDE_OFFSET, left).argmin(0)
+        least = left.min(0)
         is_blank = 1 - np.square(self.blanks @ descriptors.T).max(0, initial=0) < least
         return views, np.maximum(least / np.array(self.limits)[views], BLANK_NOVELTY * is_blank)
 
@@ -78,4 +78,4 @@ def _limit(clips: Sequence[NDArray]) -> float:
     for fold in range(min(FOLDS, len(clips))):
         basis = _basis([clip for index, clip in enumerate(clips) if index % FOLDS != fold])
         novelties += [1 - np.square(clip @ basis.T).sum(1) for clip in clips[fold::FOLDS]]
-    return max(MARGIN * float(np.quantile(np.concatenate(novelties), USUAL_QUANTILE)), LEAST_LIMIT)
+    return float(np.quantile(np.concatenate(novelties), USUAL_QUANTILE)) + MARGIN
