@@ -1,7 +1,7 @@
 """Whether a run got over a deviation without going back, which only hindsight can tell.
 
-Live, a deviation stands until the robot does that stretch again. After a wrong turn it need not: it
-comes back to where it left off, and goes on. Such a run holds a whole good run, with other frames
+Live, a deviation late in a step stands until the robot does it again. After a wrong turn it comes
+back to where it left off, and goes on. Such a run holds a whole good run, with other frames
 in between. One that went on with an empty gripper does not.
 """
 

@@ -18,6 +18,7 @@ class Debt:
     visit: Visit  # in which the stretch ends: another branch does not make up for it
     age: float = 0.0  # seconds
     redone: float | None = None  # how far it has been done again, once that has begun
+    right_since: float | None = None  # the position from which it has looked right again
 
     def add(self, other: "Debt", may_rename: bool) -> None:
         """Something else has gone wrong meanwhile, so any try to put this right starts anew."""
@@ -28,11 +29,25 @@ class Debt:
                 self.fault, self.since = other.fault, other.since
             if is_renamed or self.redone is not None:
                 self.until, self.visit = other.until, other.visit
+        elif other.visit.begun and not self.visit.begun:
+            self.since, self.until, self.visit = other.since, other.until, other.visit
         elif self.redone is not None:
             self.since = max(self.since, other.since)
             if other.until < self.until:
                 self.until, self.visit = other.until, other.visit
-        self.redone, self.age = None, max(self.age, other.age)
+        self.redone, self.right_since, self.age = None, None, max(self.age, other.age)
+
+    def has_rejoined(self, route: Route, looks_right: bool, enough: float) -> bool:
+        """After a detour, the same visit goes on and looks right. An empty gripper never does.
+
+        The task's first step builds on nothing, so there the next step may show it.
+        """
+        is_there = route.visit == self.visit or not self.visit.begun
+        if not (looks_right and is_there and self.fault is Fault.DEVIATION):
+            self.right_since = None
+            return False
+        self.right_since = route.position if self.right_since is None else self.right_since
+        return route.position - self.right_since >= enough and route.position >= self.until
 
     def repay(self, route: Route, elapsed: float, leap: float) -> bool:
         """Note where the route is now, and say whether all is repaid. A `leap` repays nothing."""

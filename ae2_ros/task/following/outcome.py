@@ -12,6 +12,7 @@ from ae2_ros.task.places import Places
 REDO = 0.3  # of a step: this near to where it went wrong, the robot is taking it up again
 LEAP = 0.6  # of a usual step: this far ahead of what was done again, the robot has left it
 NAMING = 4.0  # times the patience: for this long, a deviation may turn out to be a skip
+RIGHT = 0.6  # of the limit on oddness: below this, a frame looks right
 HOME = 0.3  # of the first step
 LONGEST_GAP = 2.0  # seconds between two frames, in which a step may be done unseen
 
@@ -177,7 +178,9 @@ class Judge:
             self._owe(Debt(Fault.DEVIATION, self._peak, until, self._peak_visit, age))
         elif debt := self._debt:
             was_bad_look = not self.fault and debt.fault is Fault.SKIPPED and position <= debt.since
-            if was_bad_look or debt.repay(self.route, elapsed, LEAP * self._places.usual_step):
+            is_repaid = debt.repay(self.route, elapsed, LEAP * self._places.usual_step)
+            has_rejoined = debt.has_rejoined(self.route, oddness < RIGHT * limits.oddness, reach)
+            if was_bad_look or is_repaid or has_rejoined:
                 self._debt, self._peak = None, position
             debt.age += elapsed
 

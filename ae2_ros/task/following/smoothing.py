@@ -75,7 +75,8 @@ def smooth(model: Model, seen: Embedded, without: int = -1) -> Smoothed:
             began = faults.pop()[1] if standing else stamp
             faults.append((judge.fault or standing, began, not judge.fault))
             standing = judge.fault
-    done = done or _is_done_at_rest(model, watch, steps[-1], parts[-1], sights[-1])
+    if not done and (done := _is_done_at_rest(model, watch, steps[-1], parts[-1], sights[-1])):
+        faults = [(fault, began, True) for fault, began, _ in faults]
     progress, in_step, at_part, turn, position, works = map(np.array, zip(*rows, strict=True))
     worked = np.cumsum(works)
     return Smoothed(progress, in_step, at_part, lost, turn, position, worked, done, tuple(faults))
