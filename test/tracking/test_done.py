@@ -104,7 +104,7 @@ def test_what_all_runs_do_before_the_first_label_belongs_to_the_first_step():
 
 
 def test_a_deviation_clears_if_the_rest_of_its_step_looks_right():
-    detour = [Move("put", 0, 0.1), Move("put", 0.1, 0.15, 0.6, empty=True), Move("put", 0.15)]
+    detour = [Move("put", 0, 0.1), Move("put", 0.1, 0.15, 1.0, empty=True), Move("put", 0.15)]
     estimates = follow(long_model(), ["open", "take", *detour, *plan(1)[3:]])
     assert {estimate.fault for estimate in estimates} == {"", "deviation"}
     assert estimates[-1].state is State.DONE
