@@ -1,8 +1,8 @@
 """Whether a run got over a deviation without going back, which only hindsight can tell.
 
-Live, a deviation late in a step stands until the robot does it again. After a wrong turn it comes
-back to where it left off, and goes on. Such a run holds a whole good run, with other frames in
-between. One that went on with an empty gripper does not.
+Live, a deviation after the first step stands until that is done again. But after a wrong turn, a
+robot comes back to where it left off, and goes on. Such a run holds a whole good run, with other
+frames in between. One that went on with an empty gripper does not.
 """
 
 from dataclasses import replace

@@ -103,8 +103,8 @@ def test_what_all_runs_do_before_the_first_label_belongs_to_the_first_step():
     assert {estimate.phase for estimate in follow(model, PLAIN[:2])} == {"take"}
 
 
-def test_a_deviation_clears_if_the_rest_of_its_step_looks_right():
-    detour = [Move("put", 0, 0.1), Move("put", 0.1, 0.15, 1.0, empty=True), Move("put", 0.15)]
-    estimates = follow(long_model(), ["open", "take", *detour, *plan(1)[3:]])
+def test_a_detour_in_the_first_step_is_got_over():
+    detour = [Move("open", 0, 0.3), Move("home", 0.5, 0.5, 0.8), Move("open", 0.3)]
+    estimates = follow(long_model(), [*detour, *plan(1)[1:]])
     assert {estimate.fault for estimate in estimates} == {"", "deviation"}
     assert estimates[-1].state is State.DONE

@@ -38,12 +38,11 @@ class Debt:
         self.redone, self.right_since, self.age = None, None, max(self.age, other.age)
 
     def has_rejoined(self, route: Route, looks_right: bool, enough: float) -> bool:
-        """After a detour, the same visit goes on and looks right. An empty gripper never does.
+        """The first step builds on nothing, so after a detour in it, going on well is enough.
 
-        The task's first step builds on nothing, so there the next step may show it.
+        In a later step it is not: an empty gripper looks right again once it has opened.
         """
-        is_there = route.visit == self.visit or not self.visit.begun
-        if not (looks_right and is_there and self.fault is Fault.DEVIATION):
+        if self.visit.begun or not (looks_right and self.fault is Fault.DEVIATION):
             self.right_since = None
             return False
         self.right_since = route.position if self.right_since is None else self.right_since
