@@ -67,6 +67,7 @@ setup(
         "rosbags-image>=0.10.4",
         "scikit-learn>=1.4",
         "scipy>=1.11",
+        "threadpoolctl>=3",
         "tyro>=1.0",
         "zstandard>=0.15",
     ],

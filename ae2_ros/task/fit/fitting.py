@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ae2_ros.errors import Ae2Error
 from ae2_ros.recordings import Task
@@ -34,6 +35,7 @@ MOST_REPLAYS = 24
 MOST_EXAMPLE_RUNS = 40
 
 
+@threadpool_limits.wrap(1, "blas")  # the matrices are too small to share out
 def fit_model(
     exported: Exported,
     references: Sequence[Reference],

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from ae2_ros.encoder import Embedded
 from ae2_ros.task.dynamics import weigh
@@ -74,6 +75,7 @@ class Follower:
         self._likeness = np.zeros(len(model.shown))
         self._step, self._unmatched, self._unseen = 0, math.inf, 0.0
 
+    @threadpool_limits.wrap(1, "blas")  # its idle threads would spin on the encoder's cores
     def follow(self, seen: Embedded) -> list[Estimate]:
         """Take in the next frames. Their vectors are finite, and their stamps rise."""
         return list(map(self._update, self._observer.see(seen), seen.embeddings, seen.descriptors))
