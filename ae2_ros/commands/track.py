@@ -60,8 +60,7 @@ def main(
 
 
 def _line(stamp: float, estimate: Estimate, graph: StepGraph) -> str:
-    in_loop = any(first <= estimate.step <= last for first, last in graph.loops)
-    turn = f", turn {estimate.repetition + 1}" if in_loop else ""
+    turn = f", turn {estimate.repetition + 1}" if graph.loop_of(estimate.step) else ""
     fault = f"  FAULT: {estimate.fault}" if estimate.fault else ""
     return f"{stamp:7.2f} s  {estimate.state.value:8}  {estimate.phase}{turn}{fault}".rstrip()
 

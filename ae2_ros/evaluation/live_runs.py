@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ae2_ros.encoder.frames import nearest_frames
+
 LATEST_START = 0.25  # of the clip
 SPEEDS = (0.6, 1.6)
 FREEZE = 0.4  # of the clip's length
@@ -26,6 +28,6 @@ def disturb(
     )
     frozen = rng.integers(len(shown))
     shown = np.insert(shown, frozen, np.full(round(FREEZE * length / period), shown[frozen]))
-    frames = np.searchsorted((times[1:] + times[:-1]) / 2, shown).astype(np.int64)
+    frames = nearest_frames(times, shown)
     frames = np.append(frames, np.arange(len(times), len(stamps)))
     return frames, np.arange(len(frames)) * period

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ae2_ros.cache import cached, digest
 from ae2_ros.encoder import Embedded, Encoder
+from ae2_ros.encoder.frames import nearest_frames
 from ae2_ros.imitation.credit import credited
 from ae2_ros.imitation.recovery import recovered
 from ae2_ros.recordings import Recording
@@ -42,7 +43,7 @@ def label_frames(recording: Recording, number: int, tracker: Tracker) -> pa.Tabl
     embedded, stamps = _embed(recording, tracker.encoder)
     model, own = tracker.model, _place_among_examples(recording, tracker.model)
     smoothed = recovered(smooth(model, embedded, own), embedded, model, own)
-    nearest = np.searchsorted((embedded.stamps[:-1] + embedded.stamps[1:]) / 2, stamps)
+    nearest = nearest_frames(embedded.stamps, stamps)
     faults = np.full(len(stamps), "", object)
     if smoothed.faults:
         fault, at, _ = min(smoothed.faults, key=lambda found: (found[2], found[1]))

@@ -34,7 +34,7 @@ def recovered(smoothed: Smoothed, seen: Embedded, model: Model, without: int = -
     if not len(chain) or seen.stamps[chain[-1]] <= at:
         return smoothed
     last, faults = chain[-1], (*earlier, (fault, at, True))
-    is_last_step = any(route[-1] == smoothed.step[last] for route in model.graph.routes)
+    is_last_step = smoothed.step[last] in model.graph.lasts
     if is_last_step and smoothed.part[last] >= model.limits.finish_at_rest:
         return replace(smoothed, done=True, faults=faults)
     passed = smoothed.position[last] - np.interp(at, seen.stamps, smoothed.position)

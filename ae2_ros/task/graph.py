@@ -39,6 +39,16 @@ class StepGraph:
         return self.shown or (tuple(range(len(self.phases))),)
 
     @cached_property
+    def firsts(self) -> frozenset[int]:
+        """The steps with which a run may begin."""
+        return frozenset(route[0] for route in self.routes)
+
+    @cached_property
+    def lasts(self) -> frozenset[int]:
+        """The steps with which a run may end."""
+        return frozenset(route[-1] for route in self.routes)
+
+    @cached_property
     def visits(self) -> NDArray[np.float64]:
         """How often a run comes to each step, on average."""
         return np.bincount(np.concatenate(self.routes), None, len(self.phases)) / len(self.routes)

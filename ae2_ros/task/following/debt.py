@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ae2_ros.task.estimate import Fault
-from ae2_ros.task.following.route import Route, Visit
+from ae2_ros.task.following.route import Route, Stay
 
 FASTEST = 3.0  # times the usual pace: ground that is gained faster is not yet believed
 
@@ -15,7 +15,7 @@ class Debt:
     fault: Fault
     since: float
     until: float
-    visit: Visit  # in which the stretch ends: another branch does not make up for it
+    visit: Stay  # in which the stretch ends: another branch does not make up for it
     age: float = 0.0  # seconds
     redone: float | None = None  # how far it has been done again, once that has begun
     right_since: float | None = None  # the position from which it has looked right again
@@ -61,5 +61,5 @@ class Debt:
             return False
         step, turn, begun = self.visit
         turn = min(turn, route.steps.count(step))  # a new start may take fewer turns
-        self.visit, again = Visit(step, turn, begun), route.begun_at(step, turn)
+        self.visit, again = Stay(step, turn, begun), route.begun_at(step, turn)
         return again is not None and self.redone - again >= self.until - begun

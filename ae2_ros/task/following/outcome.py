@@ -48,8 +48,7 @@ class Judge:
 
     def __init__(self, places: Places, limits: Limits) -> None:
         self._places, self._graph, self._limits = places, places.graph, limits
-        self._last = {route[-1] for route in places.graph.routes}
-        self._first = {route[0] for route in places.graph.routes}
+        self._first, self._last = places.graph.firsts, places.graph.lasts
         self.extremes, self._time, self.attempt = Extremes(), 0.0, 0
         self._start(0)
 

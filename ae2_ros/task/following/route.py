@@ -9,8 +9,8 @@ TURN_DONE = 0.6  # of a loop's last step: a return from before this is a setback
 BRIEF = 0.6  # seconds; nobody can say that a shorter step was left out
 
 
-class Visit(NamedTuple):
-    """One stay in a step."""
+class Stay(NamedTuple):
+    """One visit to a step, and where on the route it began."""
 
     step: int
     turn: int  # how often the route had come to the step before
@@ -22,8 +22,7 @@ class Route:
 
     def __init__(self, places: Places, step: int) -> None:
         self._graph, self._joins = places.graph, places.step_joins
-        is_first = any(route[0] == step for route in places.graph.routes)
-        self._joined = 0 if is_first else step  # what may have come before is taken on trust
+        self._joined = 0 if step in self._graph.firsts else step  # earlier steps are taken on trust
         self._seen: dict[tuple[int, int], float] = defaultdict(float)  # by index and step
         self.part = self._reached = 0.0
         self._set([step])
@@ -46,9 +45,9 @@ class Route:
         return 1.0 if seen and seconds < BRIEF else seen / seconds
 
     @property
-    def visit(self) -> Visit:
+    def visit(self) -> Stay:
         """The present one."""
-        return Visit(self.steps[-1], self.steps.count(self.steps[-1]) - 1, self.begun)
+        return Stay(self.steps[-1], self.steps.count(self.steps[-1]) - 1, self.begun)
 
     def begun_at(self, step: int, turn: int) -> float | None:
         """The position at which a visit to `step` began, if the route holds it."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,11 +57,14 @@ class Appearance:
         if not descriptors.size:  # a clip that a model of format 1 has learned from
             return np.zeros(len(descriptors), np.intp), np.zeros(len(descriptors), np.float32)
         left = 1 - np.square(self.bases @ descriptors.T).sum(1)
-        outside = np.array([[view != "ego"] for view in self.views])
-        views = np.where(outside, OUTSIDE_FACTOR * left + OUTSIDE_OFFSET, left).argmin(0)
+        views = np.where(self._is_outside, OUTSIDE_FACTOR * left + OUTSIDE_OFFSET, left).argmin(0)
         least = left.min(0)
         is_blank = 1 - np.square(self.blanks @ descriptors.T).max(0, initial=0) < least
         return views, np.maximum(least / np.array(self.limits)[views], BLANK_NOVELTY * is_blank)
+
+    @cached_property
+    def _is_outside(self) -> NDArray[np.bool_]:
+        return np.array([[view != "ego"] for view in self.views])
 
 
 def _basis(clips: Sequence[NDArray]) -> NDArray[np.float32]:
